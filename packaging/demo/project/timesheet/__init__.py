@@ -1,0 +1,1 @@
+"""Adds up logged time by client and project."""
