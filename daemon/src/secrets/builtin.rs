@@ -41,11 +41,7 @@ static INDEX: LazyLock<Index> = LazyLock::new(|| {
         .build(keywords)
         .expect("a few hundred short keywords fit an automaton");
     let regexes = KINDS.iter().map(|_| OnceLock::new()).collect();
-    Index {
-        keywords,
-        owners,
-        regexes,
-    }
+    Index { keywords, owners, regexes }
 });
 
 pub(super) fn candidates(text: &str) -> Vec<Candidate> {
@@ -98,11 +94,7 @@ fn search_line(index: usize, text: &str, line: Range<usize>, candidates: &mut Ve
             },
         };
         if is_secret {
-            candidates.push(Candidate {
-                origin: Origin::Builtin(index),
-                secret,
-                matched,
-            });
+            candidates.push(Candidate { origin: Origin::Builtin(index), secret, matched });
         }
     }
 }

@@ -76,11 +76,7 @@ impl Custom {
     pub(super) fn add_candidates(&self, text: &str, candidates: &mut Vec<Candidate>) {
         let mut add = |origin, secret: Range<usize>| {
             if !secret.is_empty() {
-                candidates.push(Candidate {
-                    origin,
-                    matched: secret.clone(),
-                    secret,
-                });
+                candidates.push(Candidate { origin, matched: secret.clone(), secret });
             }
         };
         for (index, key) in self.keys.iter().enumerate() {
@@ -144,10 +140,7 @@ fn asks_for_line_breaks(pattern: &str) -> bool {
 }
 
 fn compile(pattern: &str) -> Result<Regex, BadPattern> {
-    let built = RegexBuilder::new(pattern)
-        .multi_line(true)
-        .crlf(true)
-        .build();
+    let built = RegexBuilder::new(pattern).multi_line(true).crlf(true).build();
     built.map_err(|error| {
         // A syntax error draws the pattern over several lines and gives the cause on the last.
         let message = error.to_string();

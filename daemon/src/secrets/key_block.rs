@@ -106,12 +106,7 @@ fn footer_end(bytes: &[u8], at: usize) -> usize {
     let label = at + "--".len();
     let in_label = |b: &&u8| b.is_ascii_uppercase() || b.is_ascii_digit() || **b == b' ';
     let dashes = label + bytes[label..].iter().take_while(in_label).count();
-    dashes
-        + bytes[dashes..]
-            .iter()
-            .take(5)
-            .take_while(|&&b| b == b'-')
-            .count()
+    dashes + bytes[dashes..].iter().take(5).take_while(|&&b| b == b'-').count()
 }
 
 /// With no footer, a short last line still belongs to the key if it is base64 alone.

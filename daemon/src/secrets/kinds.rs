@@ -34,12 +34,7 @@ const fn kind(
     keywords: &'static [&'static str],
     shape: Shape,
 ) -> Kind {
-    Kind {
-        id,
-        description,
-        keywords,
-        shape,
-    }
+    Kind { id, description, keywords, shape }
 }
 
 #[rustfmt::skip]

@@ -142,9 +142,7 @@ impl Scanner {
         let mut ignored: Option<Candidate> = None;
         for candidate in candidates {
             // An ignored GitHub token must not come back as "a value assigned to `token`".
-            let cover = ignored
-                .as_ref()
-                .filter(|it| candidate.secret.end <= it.secret.end);
+            let cover = ignored.as_ref().filter(|it| candidate.secret.end <= it.secret.end);
             if cover.is_some_and(|it| it.origin < candidate.origin) {
                 continue;
             }

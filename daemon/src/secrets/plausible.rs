@@ -112,10 +112,8 @@ fn is_real_host(host: &str) -> bool {
 
 /// Whether someone picked this password, as opposed to writing something in its place.
 fn is_chosen(user: &str, password: &str) -> bool {
-    let is_variable = password.contains('_')
-        && password
-            .bytes()
-            .all(|b| b.is_ascii_uppercase() || b == b'_');
+    let is_variable =
+        password.contains('_') && password.bytes().all(|b| b.is_ascii_uppercase() || b == b'_');
     password != user && !is_variable && !is_placeholder(password) && !is_stock(password)
 }
 
@@ -130,11 +128,7 @@ fn is_stock(password: &str) -> bool {
 
 fn is_placeholder(value: &str) -> bool {
     let lower = value.to_ascii_lowercase();
-    let encloses = |open, close| {
-        value
-            .split_once(open)
-            .is_some_and(|it| it.1.ends_with(close))
-    };
+    let encloses = |open, close| value.split_once(open).is_some_and(|it| it.1.ends_with(close));
     let is_variable = value.strip_prefix('$').is_some_and(|name| {
         let is_name = name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
         is_name && (name == name.to_ascii_uppercase() || word_share(name) > 0.5)
@@ -167,9 +161,7 @@ fn looks_generated(value: &str) -> bool {
 /// Code or a regex, where a literal might have stood.
 fn is_expression(value: &str) -> bool {
     value.ends_with(['(', '[', '<'])
-        || ["::", "->", "]+", "]*", "]{", "(?"]
-            .iter()
-            .any(|it| value.contains(it))
+        || ["::", "->", "]+", "]*", "]{", "(?"].iter().any(|it| value.contains(it))
 }
 
 /// Where a secret is kept, or a hash of it.
@@ -183,10 +175,7 @@ fn is_reference(value: &str) -> bool {
 /// Short parts joined by separators, most of them a word or a number: `self.oauth2_tok`.
 fn is_identifier(value: &str) -> bool {
     let parts = || value.split(['_', '.', '-', '/']);
-    let plain: usize = parts()
-        .filter(|it| is_plain_word(it))
-        .map(|it| it.len() + 1)
-        .sum();
+    let plain: usize = parts().filter(|it| is_plain_word(it)).map(|it| it.len() + 1).sum();
     parts().count() > 1 && plain * 4 >= value.len() * 3
 }
 
@@ -228,9 +217,7 @@ fn word_share(value: &str) -> f32 {
     let mut in_words = 0;
     while !rest.is_empty() {
         let capitals = rest.iter().take_while(|b| b.is_ascii_uppercase()).count();
-        let small = rest[capitals..]
-            .iter()
-            .take_while(|b| b.is_ascii_lowercase());
+        let small = rest[capitals..].iter().take_while(|b| b.is_ascii_lowercase());
         let len = match (capitals, small.count()) {
             (0 | 1, small) => (capitals + small).max(1),
             (_, 0) => capitals,

@@ -16,12 +16,7 @@ pub struct StreamRedactor {
 
 impl StreamRedactor {
     pub(super) fn new(scanner: Scanner) -> Self {
-        Self {
-            scanner,
-            held: String::new(),
-            line_start: 0,
-            key_block: Watch::default(),
-        }
+        Self { scanner, held: String::new(), line_start: 0, key_block: Watch::default() }
     }
 
     /// Takes the next piece and returns the text that has become safe to show, which may be none.

@@ -50,13 +50,7 @@ fn every_sample_is_redacted_exactly_and_for_good() {
 #[test]
 fn random_vendor_tokens_do_not_pass_for_words() {
     let scanner = Scanner::default();
-    for template in [
-        "AKIA{U16}",
-        "glpat-{u20}",
-        "AIza{u35}",
-        "sk_live_{a24}",
-        "dapi{h32}",
-    ] {
+    for template in ["AKIA{U16}", "glpat-{u20}", "AIza{u35}", "sk_live_{a24}", "dapi{h32}"] {
         for text in (0..1000).map(|seed| fill(template, seed)) {
             assert_eq!(scanner.find(&text).len(), 1, "{text}");
         }
@@ -91,10 +85,7 @@ fn placeholders_prose_and_code_pass() {
         "api_key = \"abc123def456ghi789\"",
         "ghp_xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx",
         concat!("AKIA", "IOSFODNN7", "EXAMPLE"),
-        concat!(
-            "aws_secret_access_key=wJalrXUtnFEMI/K7MDENG/",
-            "bPxRfiCYEXAMPLEKEY"
-        ),
+        concat!("aws_secret_access_key=wJalrXUtnFEMI/K7MDENG/", "bPxRfiCYEXAMPLEKEY"),
         "postgres://user:password@localhost/db",
         "postgres://postgres:postgres@db.acme.io/db",
         "postgres://app:${DB_PASSWORD}@db.acme.io/db",
@@ -130,20 +121,10 @@ fn a_name_that_only_resembles_a_public_one_is_reported() {
 
 #[test]
 fn findings_come_in_order_with_their_lines() {
-    let text = fill(
-        "é\r\nnpm_{a36} [REDACTED:jwt_token] ghp_{a36}\n\nAKIA{U16}",
-        1,
-    );
+    let text = fill("é\r\nnpm_{a36} [REDACTED:jwt_token] ghp_{a36}\n\nAKIA{U16}", 1);
     let findings = Scanner::default().find(&text);
-    let found: Vec<_> = findings
-        .iter()
-        .map(|it| (it.line, &*it.description))
-        .collect();
-    let expected = [
-        (2, "an npm token"),
-        (2, "a GitHub token"),
-        (4, "an AWS access key id"),
-    ];
+    let found: Vec<_> = findings.iter().map(|it| (it.line, &*it.description)).collect();
+    let expected = [(2, "an npm token"), (2, "a GitHub token"), (4, "an AWS access key id")];
     assert_eq!(found, expected);
 }
 
@@ -163,10 +144,7 @@ fn an_ignored_secret_does_not_return_as_a_broader_kind() {
 
 #[test]
 fn an_ignore_pattern_sees_the_name_and_the_host() {
-    let text = fill(
-        "CI_SECRET={a32}\nredis://:{a20}@ci.acme.io\nSECRET={a32}",
-        1,
-    );
+    let text = fill("CI_SECRET={a32}\nredis://:{a20}@ci.acme.io\nSECRET={a32}", 1);
     let findings = scanner(&[], &["^CI_", r"@ci\.acme"], &[]).find(&text);
     assert_eq!(findings.iter().map(|it| it.line).collect::<Vec<_>>(), [3]);
 }
@@ -186,28 +164,21 @@ fn a_key_in_use_is_found_anywhere_and_cannot_be_ignored() {
 fn extra_patterns_match_lines_but_not_marks() {
     let scanner = scanner(&["[A-Z]{8}", r"^pin \d+$", r"\b"], &[], &[]);
     let redacted = scanner.redact("a ABCDEFGH\r\npin 12\r\n");
-    assert_eq!(
-        redacted,
-        "a [REDACTED:extra_pattern]\r\n[REDACTED:extra_pattern]\r\n"
-    );
+    assert_eq!(redacted, "a [REDACTED:extra_pattern]\r\n[REDACTED:extra_pattern]\r\n");
     assert_eq!(scanner.find(&redacted), []);
 }
 
 #[test]
 fn redaction_also_takes_what_it_uncovers() {
     let scanner = scanner(&[r"\bab"], &[], &[]);
-    let redacted = scanner
-        .redact(&format!("{}\nrest", "ab".repeat(100_000)))
-        .into_owned();
+    let redacted = scanner.redact(&format!("{}\nrest", "ab".repeat(100_000))).into_owned();
     assert_eq!(redacted, "[REDACTED:extra_pattern]\nrest");
 }
 
 #[test]
 fn a_bad_pattern_is_named_with_its_cause() {
     let message = |extra: &[String], ignore: &[String]| {
-        Scanner::new(extra, ignore, &[])
-            .expect_err("a refusal")
-            .to_string()
+        Scanner::new(extra, ignore, &[]).expect_err("a refusal").to_string()
     };
     let unclosed = "the secret pattern `a(` cannot be used: unclosed group";
     assert_eq!(message(&["a(".into()], &[]), unclosed);
@@ -297,32 +268,18 @@ fn long_repetitive_input_takes_linear_time() {
     let scanner = Scanner::default();
     let line = "abc".repeat(700_000);
     assert!(streamed(&scanner, line.split_inclusive('c')) == line);
-    for unit in [
-        "token=",
-        "a://b:",
-        "sk-",
-        "eyJ.eyJ",
-        "[REDACTED:",
-        "-----BEGIN {P}-----\n",
-    ] {
+    for unit in ["token=", "a://b:", "sk-", "eyJ.eyJ", "[REDACTED:", "-----BEGIN {P}-----\n"] {
         let text = fill(unit, 1).repeat(30_000);
-        assert!(
-            streamed(&scanner, text.split_inclusive('\n')) == text,
-            "{unit}"
-        );
+        assert!(streamed(&scanner, text.split_inclusive('\n')) == text, "{unit}");
     }
 }
 
 #[test]
 fn the_manual_lists_exactly_the_kinds() {
     let manual = include_str!("../../../docs/secrets.md");
-    let table = manual
-        .lines()
-        .skip_while(|line| !line.starts_with("| Group"));
+    let table = manual.lines().skip_while(|line| !line.starts_with("| Group"));
     let rows = table.take_while(|line| line.starts_with('|'));
-    let listed: Vec<_> = rows
-        .flat_map(|row| row.split('`').skip(1).step_by(2))
-        .collect();
+    let listed: Vec<_> = rows.flat_map(|row| row.split('`').skip(1).step_by(2)).collect();
     assert_eq!(listed, ids().collect::<Vec<_>>());
 }
 

@@ -1,0 +1,40 @@
+//! What every command works with.
+
+use std::path::PathBuf;
+
+use jsonrpsee::core::client::Client;
+use tokio::sync::OnceCell;
+use xchecker_protocol::location::Location;
+use xchecker_protocol::{Caller, Failure};
+
+use crate::connect::Connection;
+use crate::render::Output;
+
+pub struct App {
+    pub location: Location,
+    pub caller: Caller,
+    pub output: Output,
+    /// The `xcheckerd` that was installed with this `xc`.
+    pub daemon_path: PathBuf,
+    pub temp_dir: PathBuf,
+    pub no_daemon: bool,
+    pub verbose: bool,
+    pub connection: OnceCell<Connection>,
+}
+
+impl App {
+    /// The project's daemon, started if need be.
+    pub async fn daemon(&self) -> Result<&Client, Failure> {
+        Ok(&self.connection.get_or_try_init(|| Connection::open(self)).await?.client)
+    }
+
+    pub fn caller(&self) -> Option<Caller> {
+        Some(self.caller.clone())
+    }
+
+    pub async fn close(mut self) {
+        if let Some(connection) = self.connection.take() {
+            connection.close().await;
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! The command line. Each command's arguments are beside its code, in `commands/`.
+
+use crate::commands::{
+    clean, context, daemon, demo, doctor, init, prompt, resume, run, spec, status, submit,
+};
+use crate::flags::Flags;
+
+const EXAMPLES: &str = "Start with:
+  xc demo                                                see a whole run, with no key
+  xc run csv-export --idea \"Export the report as CSV\"    write a spec in this repository";
+
+/// Takes an idea through requirements, design, tasks, review, fixup and final.
+#[derive(Debug, clap::Parser)]
+#[command(name = "xc", version, after_help = EXAMPLES, max_term_width = 100)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print the result as canonical JSON
+    #[arg(long, global = true, display_order = 100)]
+    pub json: bool,
+    /// Use a private daemon that ends with this command
+    #[arg(long, global = true, display_order = 100)]
+    pub no_daemon: bool,
+    #[command(flatten)]
+    pub flags: Flags,
+}
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {
+    /// Bring specs up to date, running every phase that is missing or stale
+    Run(run::Args),
+    /// Set a spec's idea and write its requirements
+    Spec(spec::Args),
+    /// Run one phase, even if it is fresh
+    Resume(resume::Args),
+    /// Show the state of one spec, or of all
+    Status(status::Args),
+    /// Show what would be sent to the model, and what would be left out
+    Context(context::Args),
+    /// Print a phase's prompt, to paste into any chat
+    Prompt(prompt::Args),
+    /// Hand in the chat's reply as a phase's document
+    Submit(submit::Args),
+    /// Find a usable provider and write a config, or make an empty spec
+    Init(init::Args),
+    /// Remove a spec's documents and receipts
+    Clean(clean::Args),
+    /// Check the config, the provider and the state directory
+    Doctor(doctor::Args),
+    /// Start, stop or inspect this project's daemon
+    #[command(subcommand)]
+    Daemon(daemon::Action),
+    /// Run the whole pipeline on a sample project, with recorded replies
+    Demo(demo::Args),
+}

@@ -1,0 +1,28 @@
+//! `xc context`.
+
+use xchecker_protocol::api::ApiClient;
+use xchecker_protocol::{Phase, SpecId};
+
+use super::Exit;
+use crate::app::App;
+use crate::{input, render};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// The spec [default: take an idea from standard input]
+    id: Option<SpecId>,
+    /// The phase whose packet to show [default: the next to run]
+    #[arg(long, requires = "id")]
+    phase: Option<Phase>,
+}
+
+pub async fn run(app: &App, args: Args) -> Exit {
+    let packet = match args.id {
+        Some(id) => app.daemon().await?.context(id, args.phase, app.caller()).await?,
+        None => {
+            let query = input::stdin("an idea")?;
+            app.daemon().await?.query_context(query, app.caller()).await?
+        }
+    };
+    app.output.result("context-json.v1", &packet, || render::packet::describe(&packet, app.verbose))
+}

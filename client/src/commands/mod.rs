@@ -1,0 +1,42 @@
+//! One module for each verb.
+
+pub mod clean;
+pub mod context;
+pub mod daemon;
+pub mod demo;
+pub mod doctor;
+pub mod init;
+mod job;
+pub mod prompt;
+pub mod resume;
+pub mod run;
+pub mod spec;
+pub mod status;
+pub mod submit;
+
+use std::process::ExitCode;
+
+use xchecker_protocol::Failure;
+
+use crate::app::App;
+use crate::cli::Command;
+
+/// A command that has reported its own outcome returns its exit code.
+type Exit = Result<ExitCode, Failure>;
+
+pub async fn run(app: &App, command: Command, demo: &demo::Demo) -> Exit {
+    match command {
+        Command::Run(args) => run::run(app, args).await,
+        Command::Spec(args) => spec::run(app, args).await,
+        Command::Resume(args) => resume::run(app, args).await,
+        Command::Status(args) => status::run(app, args).await,
+        Command::Context(args) => context::run(app, args).await,
+        Command::Prompt(args) => prompt::run(app, args).await,
+        Command::Submit(args) => submit::run(app, args).await,
+        Command::Init(args) => init::run(app, args).await,
+        Command::Clean(args) => clean::run(app, args).await,
+        Command::Doctor(args) => doctor::run(app, args).await,
+        Command::Daemon(action) => daemon::run(app, action).await,
+        Command::Demo(args) => demo::run(app, args, demo).await,
+    }
+}

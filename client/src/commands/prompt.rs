@@ -1,0 +1,31 @@
+//! `xc prompt`.
+
+use xchecker_protocol::api::ApiClient;
+use xchecker_protocol::{Phase, SpecId};
+
+use super::{Exit, job};
+use crate::app::App;
+use crate::input::IdeaArgs;
+use crate::render;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// The spec. A new one takes its idea from --idea, --file or piped input
+    id: SpecId,
+    /// requirements, design, tasks, review, fixup or final
+    #[arg(long)]
+    phase: Phase,
+    #[command(flatten)]
+    idea: IdeaArgs,
+}
+
+pub async fn run(app: &App, Args { id, phase, idea }: Args) -> Exit {
+    let idea = job::idea_for(app, &id, &idea).await?;
+    let prompt = app.daemon().await?.prompt(id.clone(), phase, idea, app.caller()).await?;
+    let exit = app.output.result("prompt-json.v1", &prompt, || prompt.prompt.clone());
+    prompt.warnings.iter().for_each(|warning| render::warn(warning));
+    render::progress(&format!(
+        "Paste that into a chat, save the reply, then: xc submit {id} --phase {phase} --file reply.md"
+    ));
+    exit
+}

@@ -1,0 +1,51 @@
+//! `xc resume`.
+
+use serde_json::json;
+use xchecker_protocol::api::ApiClient;
+use xchecker_protocol::job::Goal;
+use xchecker_protocol::status::PhaseState;
+use xchecker_protocol::{Phase, SpecId};
+
+use super::Exit;
+use super::job::{self, JobArgs};
+use crate::app::App;
+use crate::render::report;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// The spec
+    id: SpecId,
+    /// requirements, design, tasks, review, fixup or final
+    #[arg(long)]
+    phase: Phase,
+    #[command(flatten)]
+    job: JobArgs,
+}
+
+pub async fn run(app: &App, args: Args) -> Exit {
+    let request = args.job.request(args.id.clone(), Goal::Phase(args.phase), None);
+    if args.job.dry_run {
+        return job::dry_run(app, vec![request]).await;
+    }
+    let reports = job::follow(app, vec![request]).await?;
+    let mut fields = json!({"spec_id": args.id, "phase": args.phase});
+    if app.output.json
+        && let Ok(status) = app.daemon().await?.status(args.id, app.caller()).await
+    {
+        let progress = &status.progress;
+        let written = progress.phase_statuses.iter().filter(|phase| phase.freshness.is_some());
+        let completed =
+            progress.phase_statuses.iter().rfind(|phase| phase.status == PhaseState::Success);
+        fields["current_inputs"] = json!({
+            "spec_exists": true,
+            "available_artifacts": written.map(|phase| phase.phase_id.file_name()).collect::<Vec<_>>(),
+            "latest_completed_phase": completed.map(|phase| phase.phase_id),
+        });
+        fields["next_steps"] =
+            report::next_step(&progress.spec_id, progress.next_phase(), progress.pending_fixups)
+                .into();
+    }
+    job::report(app, "resume-json.v1", fields, &reports, |run| {
+        report::diffs(run) + &report::summary(&app.output, run)
+    })
+}

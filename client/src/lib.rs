@@ -1,0 +1,72 @@
+//! `xc`: a view of the daemon's API for terminals and scripts. It has no logic of its own.
+//!
+//! This file is its entry point, and the only one that reads the process's environment.
+
+mod app;
+mod cli;
+mod commands;
+mod connect;
+mod flags;
+mod input;
+mod interrupts;
+mod render;
+mod spawn;
+mod transport;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use xchecker_protocol::caller::{Env, UserDirs};
+use xchecker_protocol::location::Location;
+use xchecker_protocol::{Caller, Failure};
+
+use self::app::App;
+use self::cli::Cli;
+pub use self::commands::demo::Demo;
+use self::render::Output;
+
+pub fn main(demo: &Demo) -> ExitCode {
+    let cli = Cli::parse();
+    let output = Output { json: cli.json, cwd: std::env::current_dir().unwrap_or_default() };
+    let outcome = app(&cli, output.clone()).and_then(|app| {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        let runtime = runtime.map_err(|error| Failure::failed(format!("cannot start: {error}")))?;
+        runtime.block_on(async {
+            let outcome = commands::run(&app, cli.command, demo).await;
+            app.close().await;
+            outcome
+        })
+    });
+    outcome.unwrap_or_else(|failure| output.fail(&failure))
+}
+
+fn app(cli: &Cli, output: Output) -> Result<App, Failure> {
+    let lost = |what, error| Failure::failed(format!("cannot find {what}: {error}"));
+    let cwd = std::env::current_dir()
+        .map_err(|error| lost("the working directory", error).hint("change to one that exists"))?;
+    let own_path = std::env::current_exe().map_err(|error| lost("xc's own path", error))?;
+    let variables = std::env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+    let state_override = std::env::var_os("XCHECKER_HOME").map(PathBuf::from);
+    let location =
+        Location::discover(&cwd, state_override.as_deref(), std::env::home_dir().as_deref());
+    let caller = Caller {
+        project_root: Some(location.project_root.clone()),
+        cwd: Some(cwd),
+        env: Env(variables.collect()),
+        user_dirs: UserDirs::of_this_process(),
+        config: cli.flags.config.clone(),
+        settings: cli.flags.settings(),
+    };
+    Ok(App {
+        location,
+        caller,
+        output,
+        daemon_path: own_path.with_file_name(format!("xcheckerd{}", std::env::consts::EXE_SUFFIX)),
+        temp_dir: std::env::temp_dir(),
+        no_daemon: cli.no_daemon,
+        verbose: cli.flags.verbose,
+        connection: Default::default(),
+    })
+}

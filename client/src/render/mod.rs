@@ -1,0 +1,124 @@
+//! Everything that `xc` prints. Results go to standard output, and all else to standard error.
+
+pub mod live;
+pub mod packet;
+pub mod report;
+pub mod status;
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use console::style;
+use serde::Serialize;
+use serde_json::json;
+use xchecker_protocol::Failure;
+use xchecker_protocol::job::Usage;
+
+#[derive(Debug, Clone)]
+pub struct Output {
+    pub json: bool,
+    pub cwd: PathBuf,
+}
+
+impl Output {
+    /// Prints a command's result: `value` in canonical form with `--json`, else `text`.
+    pub fn result(
+        &self,
+        schema: &str,
+        value: &impl Serialize,
+        text: impl FnOnce() -> String,
+    ) -> Result<ExitCode, Failure> {
+        let unprintable = |error: &dyn std::error::Error| {
+            Failure::failed(format!("cannot print the result: {error}"))
+        };
+        let printed = if self.json {
+            let mut fields = json!(value);
+            fields["schema_version"] = schema.into();
+            serde_json_canonicalizer::to_string(&fields).map_err(|error| unprintable(&error))?
+                + "\n"
+        } else {
+            text()
+        };
+        match io::stdout().write_all(printed.as_bytes()) {
+            // `xc status | head` has had what it wanted.
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(unprintable(&error)),
+            _ => Ok(ExitCode::SUCCESS),
+        }
+    }
+
+    /// Reports a failure that ends the command.
+    pub fn fail(&self, failure: &Failure) -> ExitCode {
+        let exit_code = failure.kind.exit_code();
+        let _ = self.result(
+            "error-json.v1",
+            &json!({"exit_code": exit_code, "failure": failure}),
+            String::new,
+        );
+        error(failure);
+        ExitCode::from(exit_code)
+    }
+
+    /// A path as the user would type it from here.
+    pub fn path(&self, path: &Path) -> String {
+        path.strip_prefix(&self.cwd).unwrap_or(path).display().to_string()
+    }
+}
+
+pub fn progress(line: &str) {
+    let _ = writeln!(io::stderr(), "{line}");
+}
+
+pub fn note(text: &str) {
+    progress(&format!("{} {text}", style("note:").for_stderr().cyan().bold()));
+}
+
+pub fn warn(text: &str) {
+    progress(&warning(text));
+}
+
+fn warning(text: &str) -> String {
+    format!("{} {}", style("warning:").for_stderr().yellow().bold(), inert(text))
+}
+
+pub fn error(failure: &Failure) {
+    progress(&format!("{} {}", style("error:").for_stderr().red().bold(), inert(&failure.message)));
+    if let Some(location) = &failure.location {
+        progress(&format!("  {} {}", style("-->").for_stderr().blue().bold(), inert(location)));
+    }
+    if let Some(hint) = &failure.hint {
+        progress(&format!("{} {}", style("hint:").for_stderr().cyan().bold(), inert(hint)));
+    }
+}
+
+/// Text from a model, a server or a file name, made unable to command the terminal.
+fn inert(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
+}
+
+/// 950, 12.3k, 1.2M.
+fn amount(number: u64) -> String {
+    match number {
+        ..1000 => number.to_string(),
+        1000..1_000_000 => format!("{:.1}k", number as f64 / 1e3),
+        _ => format!("{:.1}M", number as f64 / 1e6),
+    }
+}
+
+pub fn dollars(usd: f64) -> String {
+    if usd == 0.0 || usd >= 0.1 { format!("${usd:.2}") } else { format!("${usd:.4}") }
+}
+
+/// Tokens and cost, or nothing if there were none.
+fn usage(usage: Usage) -> String {
+    if usage.tokens_input == 0 && usage.tokens_output == 0 {
+        return String::new();
+    }
+    let about = if usage.estimated { "about " } else { "" };
+    format!(
+        "{} tokens in, {} out, {about}{}",
+        amount(usage.tokens_input),
+        amount(usage.tokens_output),
+        dollars(usage.cost_usd)
+    )
+}

@@ -1,0 +1,110 @@
+//! What a run did, or would do.
+
+use console::style;
+use xchecker_protocol::job::{Action, Fixups, Outcome, Plan, RunReport};
+use xchecker_protocol::text::count;
+use xchecker_protocol::{Phase, SpecId};
+
+use super::{Output, amount, inert, usage};
+
+pub fn summary(output: &Output, run: &RunReport) -> String {
+    summary_then(output, run, &next_step(&run.spec_id, run.next_phase, run.pending_fixups))
+}
+
+/// What was written, what it cost, and `next`. After a failure, its hint says what comes next.
+pub fn summary_then(output: &Output, run: &RunReport, next: &str) -> String {
+    let mut lines = Vec::new();
+    let written: Vec<_> =
+        run.phases.iter().filter(|phase| phase.outcome == Outcome::Written).collect();
+    if !written.is_empty() {
+        lines.push(format!("Wrote {}:", count(written.len(), "document")));
+        lines.extend(written.iter().map(|phase| format!("  {}", output.path(&phase.document))));
+    } else if run.failure.is_none() {
+        lines.push(format!("{}: nothing to do.", run.spec_id));
+    }
+    let used = usage(run.usage());
+    if !used.is_empty() {
+        lines.push(format!("Used {}: {used}", count(run.usage().calls as usize, "call")));
+    }
+    lines.extend(run.fixups.iter().flat_map(fixup_lines));
+    if run.failure.is_none() {
+        lines.push(format!("{} {next}", style("Next:").bold()));
+    }
+    lines.into_iter().map(|line| line + "\n").collect()
+}
+
+fn fixup_lines(fixups: &Fixups) -> Vec<String> {
+    let heading = if fixups.applied {
+        "The review's fixups are applied:"
+    } else {
+        "The review's fixups are pending:"
+    };
+    let files = fixups.files.iter().map(|file| {
+        let refused = if file.refused.is_some() { "  (cannot be applied)" } else { "" };
+        let (added, removed) =
+            (style(format!("+{}", file.added)).green(), style(format!("-{}", file.removed)).red());
+        format!("  {}  {added} {removed}{refused}", inert(&file.path))
+    });
+    let heading = (!fixups.files.is_empty()).then(|| heading.to_owned());
+    heading.into_iter().chain(files).collect()
+}
+
+pub fn next_step(id: &SpecId, next_phase: Option<Phase>, pending_fixups: usize) -> String {
+    match next_phase {
+        Some(phase) => format!("xc run {id}  (goes on from {phase})"),
+        None if pending_fixups > 0 => {
+            format!(
+                "read {}, then: xc resume {id} --phase fixup --apply-fixups",
+                Phase::Fixup.file_name()
+            )
+        }
+        None => format!(
+            "read {}, and build from {}",
+            Phase::Final.file_name(),
+            Phase::Tasks.file_name()
+        ),
+    }
+}
+
+/// The diffs that a run previewed, in colour.
+pub fn diffs(run: &RunReport) -> String {
+    let pending =
+        run.fixups.iter().filter(|fixups| !fixups.applied).flat_map(|fixups| &fixups.files);
+    let coloured = |line: &str| {
+        let plain = style(inert(line));
+        let styled = match line.as_bytes() {
+            [b'-', b'-', b'-', b' ', ..] | [b'+', b'+', b'+', b' ', ..] => plain.bold(),
+            [b'+', ..] => plain.green(),
+            [b'-', ..] => plain.red(),
+            [b'@', ..] => plain.cyan(),
+            _ => plain,
+        };
+        format!("{styled}\n")
+    };
+    pending.map(|file| file.diff.lines().map(coloured).collect::<String>() + "\n").collect()
+}
+
+pub fn plan(plan: &Plan) -> String {
+    let steps = plan.steps.iter().map(|step| {
+        let action = match step.action {
+            Action::Run => "would run",
+            Action::RunIfChanged => "would run if its inputs change",
+            Action::Skip => "up to date",
+        };
+        let model = step.model.as_ref().map(|model| format!(", with {model}")).unwrap_or_default();
+        let packet = step.packet.as_ref().map(|packet| {
+            format!(
+                ", sending {} ({}B)",
+                count(packet.distinct_files(), "file"),
+                amount(packet.used_bytes as u64)
+            )
+        });
+        format!("  {:12}  {action}{model}{}\n", step.phase, packet.unwrap_or_default())
+    });
+    let warnings = plan.warnings.iter().map(|warning| format!("warning: {}\n", inert(warning)));
+    let body: String = steps.chain(warnings).collect();
+    format!(
+        "Dry run of {}, with the provider {}. Nothing was sent or changed.\n{body}",
+        plan.spec_id, plan.provider
+    )
+}

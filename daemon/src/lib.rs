@@ -1,0 +1,16 @@
+//! `xcheckerd` and the engine behind it. `docs/architecture.md` is the map.
+
+mod config;
+mod context;
+mod doctor;
+mod jobs;
+mod llm;
+mod patch;
+mod process;
+mod secrets;
+mod server;
+mod setup;
+mod spec;
+mod store;
+
+pub use server::main;

@@ -1,0 +1,225 @@
+//! Gets whole replies from a provider within a phase's time: retries what is transient, continues
+//! what is cut off, and counts every call.
+
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep, sleep_until};
+use tokio_util::sync::CancellationToken;
+use xchecker_protocol::job::Usage;
+use xchecker_protocol::{Failure, FailureKind, Phase};
+
+use super::call::{Call, CallError, Retry, Stop, TRY_AGAIN, Yield};
+use super::{FollowUp, Provider, Request, price};
+use crate::config::Project;
+use crate::secrets::{Outgoing, Scanned, StreamRedactor};
+
+const FIRST_BACKOFF: Duration = Duration::from_millis(500);
+const CONTINUE: &str = include_str!("continue.md");
+
+pub enum Progress {
+    /// Redacted.
+    Text(String),
+    Retry {
+        reason: String,
+        delay: Duration,
+    },
+    /// The total so far.
+    Usage(Usage),
+}
+
+/// What a conversation's calls have come to, however it ended.
+#[derive(Debug, Default)]
+pub struct Transcript {
+    pub usage: Usage,
+    pub model: Option<String>,
+    pub program_version: Option<String>,
+    pub stderr: String,
+    /// The text of a reply that never became whole. Not redacted.
+    pub unfinished: String,
+}
+
+pub struct Conversation<'a> {
+    project: &'a Project,
+    provider: &'a Provider,
+    phase: Phase,
+    deadline: Instant,
+    cancel: &'a CancellationToken,
+    on_progress: &'a dyn Fn(Progress),
+    pub transcript: Transcript,
+}
+
+impl<'a> Conversation<'a> {
+    /// The phase's timeout runs from here.
+    pub fn new(
+        project: &'a Project,
+        provider: &'a Provider,
+        phase: Phase,
+        cancel: &'a CancellationToken,
+        on_progress: &'a dyn Fn(Progress),
+    ) -> Self {
+        let deadline = Instant::now() + project.config.phase_timeout(phase);
+        Self {
+            project,
+            provider,
+            phase,
+            deadline,
+            cancel,
+            on_progress,
+            transcript: Transcript::default(),
+        }
+    }
+
+    /// A whole reply, redacted.
+    pub async fn ask(&mut self, request: &Request) -> Result<String, Failure> {
+        let scanner = &self.project.scanner;
+        let max_turns = self.project.config.max_turns(self.phase);
+        // One redactor spans the continuations, since a cut can fall inside a secret.
+        let mut redactor = scanner.stream();
+        let mut reply = String::new();
+        for _ in 0..max_turns {
+            let mut request = request.clone();
+            if !reply.is_empty() {
+                request.follow_ups.push(FollowUp {
+                    reply: scanner.redact(&reply).into_owned(),
+                    response: CONTINUE.into(),
+                });
+            }
+            let request = request.scanned(scanner)?;
+            let (piece, ending) = self.call_with_retries(&request, &reply, &mut redactor).await;
+            let wrote_nothing = piece.trim().is_empty();
+            join(&mut reply, &piece);
+            self.transcript.unfinished.clone_from(&reply);
+            match ending? {
+                Stop::Complete if reply.trim().is_empty() => {
+                    return Err(self.failure("the reply is empty", TRY_AGAIN));
+                }
+                Stop::Complete => {
+                    self.transcript.unfinished.clear();
+                    (self.on_progress)(Progress::Text(redactor.finish()));
+                    return Ok(scanner.redact(&reply).into_owned());
+                }
+                Stop::Truncated if wrote_nothing => break,
+                Stop::Truncated => {}
+            }
+        }
+        Err(self.failure(
+            "the reply was cut off at the output limit",
+            "raise max_tokens in the provider's table, or --max-turns",
+        ))
+    }
+
+    fn failure(&self, message: &str, hint: &str) -> Failure {
+        Failure::provider(format!("{}: {message}", self.provider.kind)).hint(hint)
+    }
+
+    /// The text of the last attempt, and how that ended. `earlier` is what it continues.
+    async fn call_with_retries(
+        &mut self,
+        request: &Scanned<Request>,
+        earlier: &str,
+        redactor: &mut StreamRedactor,
+    ) -> (String, Result<Stop, Failure>) {
+        let mut retries = 0;
+        loop {
+            let (text, ending) = self.call(request, earlier.len(), redactor).await;
+            let CallError { failure, retry } = match ending {
+                Ok(stop) => return (text, Ok(stop)),
+                Err(error) => error,
+            };
+            let delay = match retry {
+                Retry::Never => return (text, Err(failure)),
+                Retry::Later(asked) | Retry::RateLimited(asked) => {
+                    asked.unwrap_or_else(|| backoff(retries))
+                }
+            };
+            if retries == self.project.config.llm.max_retries.0
+                || delay >= self.deadline - Instant::now()
+            {
+                return (text, Err(failure));
+            }
+            retries += 1;
+            (self.on_progress)(Progress::Retry { reason: failure.message, delay });
+            *redactor = self.project.scanner.stream();
+            (self.on_progress)(Progress::Text(redactor.push(earlier)));
+            if let Err(failure) = self.unless_interrupted(sleep(delay)).await {
+                return (text, Err(failure));
+            }
+        }
+    }
+
+    async fn call(
+        &mut self,
+        request: &Scanned<Request>,
+        used: usize,
+        redactor: &mut StreamRedactor,
+    ) -> (String, Result<Stop, CallError>) {
+        let config = &self.project.config;
+        let mut yielded = Yield::default();
+        let mut call = Call {
+            yielded: &mut yielded,
+            room: config.defaults.stdout_cap_bytes.0.saturating_sub(used),
+            on_text: &mut |delta| (self.on_progress)(Progress::Text(redactor.push(delta))),
+        };
+        let ending = match self.unless_interrupted(self.provider.call(request, &mut call)).await {
+            Ok(ending) => ending.map_err(|error| CallError {
+                failure: error.failure.meaning(self.provider.kind),
+                ..error
+            }),
+            Err(failure) => Err(CallError { failure, retry: Retry::Never }),
+        };
+
+        let transcript = &mut self.transcript;
+        transcript.usage +=
+            price::usage(config, self.provider, request.texts().map(str::len).sum(), &yielded);
+        transcript.model = yielded.model.or(transcript.model.take());
+        transcript.program_version = yielded.program_version.or(transcript.program_version.take());
+        transcript.stderr = yielded.stderr;
+        (self.on_progress)(Progress::Usage(transcript.usage));
+        (yielded.text, ending)
+    }
+
+    /// Dropping a call closes its connection or ends its processes.
+    async fn unless_interrupted<T>(&self, work: impl Future<Output = T>) -> Result<T, Failure> {
+        tokio::select! {
+            biased;
+            () = self.cancel.cancelled() => Err(Failure::cancelled()),
+            () = sleep_until(self.deadline) => {
+                let seconds = self.project.config.phase_timeout(self.phase).as_secs();
+                let message = format!("{} did not finish within {seconds} s", self.provider.kind);
+                Err(Failure::new(FailureKind::PhaseTimeout, message).hint("raise --phase-timeout, or choose a faster model"))
+            }
+            result = work => Ok(result),
+        }
+    }
+}
+
+/// Doubles with each retry. The jitter keeps parallel jobs from returning together.
+fn backoff(retries: usize) -> Duration {
+    (FIRST_BACKOFF * (1 << retries.min(6))).mul_f64(0.75 + fastrand::f64() / 2.0)
+}
+
+/// Adds a continuation, allowing for a model that starts over or repeats the line that was cut.
+fn join(reply: &mut String, piece: &str) {
+    let title = reply.lines().next().filter(|line| line.starts_with("# "));
+    let cut_line = reply.rsplit('\n').next().unwrap_or_default();
+    if title.is_some() && title == piece.trim_start().lines().next() {
+        reply.clear();
+    } else if cut_line.trim().len() >= 8 && piece.starts_with(cut_line) {
+        reply.truncate(reply.len() - cut_line.len());
+    }
+    reply.push_str(piece);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_continuation_never_repeats_text() {
+        for piece in ["re.\n", "It was cut here.\n", "# Title\nIt was cut here.\n"] {
+            let mut reply = "# Title\nIt was cut he".to_owned();
+            join(&mut reply, piece);
+            assert_eq!(reply, "# Title\nIt was cut here.\n");
+        }
+    }
+}

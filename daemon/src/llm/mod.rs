@@ -1,0 +1,82 @@
+//! Talks to language models. A [`Conversation`] asks for one document, over as many calls as
+//! retries and continuations take; each provider's module knows how to make one call.
+
+mod anthropic;
+mod call;
+mod claude_cli;
+mod conversation;
+mod gemini_cli;
+mod http;
+mod markers;
+mod openai;
+mod price;
+mod program;
+mod provider;
+mod replay;
+
+use xchecker_protocol::{Failure, FailureKind, Phase, SpecId};
+
+pub use self::conversation::{Conversation, Progress, Transcript};
+pub use self::http::Clients;
+pub use self::program::Program;
+pub use self::provider::{Provider, choose_model};
+use crate::secrets::{Outgoing, Scanned, Scanner};
+
+/// All that a provider is sent.
+#[derive(Debug, Clone)]
+pub struct Request {
+    pub spec_id: SpecId,
+    pub phase: Phase,
+    pub system: String,
+    pub prompt: String,
+    pub follow_ups: Vec<FollowUp>,
+}
+
+/// What the model answered, and what it is told in return.
+#[derive(Debug, Clone)]
+pub struct FollowUp {
+    pub reply: String,
+    pub response: String,
+}
+
+impl Request {
+    /// The last check before anything leaves. The packet's own scan names file and line; this one
+    /// also covers file names and follow-ups.
+    pub fn scanned(self, scanner: &Scanner) -> Result<Scanned<Self>, Failure> {
+        scanner.approve(self).map_err(|finding| {
+            Failure::new(FailureKind::SecretDetected, format!("the request holds {}", finding.description))
+                .hint("look for it among the file names that `xc context` lists, or narrow the extra secret pattern")
+        })
+    }
+
+    /// The turns after the system prompt, each with its role.
+    fn messages(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let later = self
+            .follow_ups
+            .iter()
+            .flat_map(|turn| [("assistant", turn.reply.as_str()), ("user", &turn.response)]);
+        [("user", self.prompt.as_str())].into_iter().chain(later)
+    }
+
+    /// The turns as one text, for programs that take a single prompt.
+    fn flattened(&self) -> String {
+        let mut text = self.prompt.clone();
+        for FollowUp { reply, response } in &self.follow_ups {
+            text.push_str(&format!(
+                "\n\n<your_earlier_reply>\n{reply}\n</your_earlier_reply>\n\n{response}"
+            ));
+        }
+        text
+    }
+
+    /// The whole request as one text, for a chat window or a debug file.
+    pub fn to_text(&self) -> String {
+        format!("{}\n\n{}\n", self.system, self.flattened())
+    }
+}
+
+impl Outgoing for Request {
+    fn texts(&self) -> impl Iterator<Item = &str> {
+        [self.system.as_str()].into_iter().chain(self.messages().map(|(_, text)| text))
+    }
+}

@@ -1,0 +1,156 @@
+//! The daemon's life: it accepts connections until it is told to stop, has been idle for long
+//! enough, or has lost its state directory.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use interprocess::local_socket::tokio::prelude::*;
+use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::sync::Notify;
+use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep, sleep_until};
+use xchecker_protocol::api::ApiServer;
+use xchecker_protocol::daemon::{Hello, StopMode};
+use xchecker_protocol::endpoint::peer_is_this_user;
+use xchecker_protocol::{Caller, Failure};
+
+use super::connection;
+use super::dispatch::Dispatcher;
+use super::handlers::Handlers;
+use super::listener::Claim;
+use crate::config::{Config, Host, Project};
+use crate::jobs::Jobs;
+use crate::spec::Engine;
+
+/// How long clients get to read their last events.
+const FAREWELL: Duration = Duration::from_millis(500);
+/// How often the daemon checks on itself when it cannot be told of file events.
+const POLL: Duration = Duration::from_secs(2);
+/// The shortest `idle_timeout`. The config is not read until the daemon has been idle this long.
+const SHORTEST_IDLE: Duration = Duration::from_secs(1);
+
+fn start(host: Host, hello: Hello, is_private: bool) -> (Dispatcher, Jobs) {
+    let engine = Arc::new(Engine::default());
+    let jobs = Jobs::start(engine.clone());
+    let handlers = Handlers {
+        host,
+        hello,
+        is_private,
+        started_at: jiff::Timestamp::now(),
+        engine,
+        jobs: jobs.clone(),
+    };
+    (Dispatcher::new(handlers.into_rpc().into()), jobs)
+}
+
+/// Serves a single client. Its jobs end with it.
+pub async fn serve_one(
+    host: Host,
+    hello: Hello,
+    input: impl AsyncRead + Unpin,
+    output: impl AsyncWrite + Unpin + Send + 'static,
+) -> Result<(), Failure> {
+    let (dispatcher, mut jobs) = start(host, hello, true);
+    let answering = tokio::select! {
+        answering = connection::read_calls(&dispatcher, input, output) => Some(answering),
+        () = terminated() => None,
+    };
+    jobs.stop(StopMode::CancelJobs).await?;
+    let _ = jobs.load.wait_for(|load| load.stopping && load.jobs() == 0).await;
+    if let Some(answering) = answering {
+        let _ = answering.await;
+    }
+    Ok(())
+}
+
+pub async fn serve_all(
+    host: Host,
+    hello: Hello,
+    mut claim: Claim,
+    on_ready: impl FnOnce(),
+) -> Result<(), Failure> {
+    let (dispatcher, mut jobs) = start(host.clone(), hello, false);
+    let mut termination = std::pin::pin!(terminated());
+    let disturbed = Arc::new(Notify::new());
+    let mut listener = claim.listen()?;
+    on_ready();
+    let watcher = watch_for_removals(&host, disturbed.clone());
+    disturbed.notify_one();
+    tracing::info!(version = xchecker_protocol::VERSION, pid = std::process::id(), "listening");
+
+    let mut connections = JoinSet::new();
+    let mut last_active = Instant::now();
+    let reason = loop {
+        let load = *jobs.load.borrow_and_update();
+        if load.stopping && load.jobs() == 0 {
+            break "asked to";
+        }
+        let is_idle = connections.is_empty() && load.jobs() == 0;
+        tokio::select! {
+            accepted = listener.accept() => match accepted {
+                Ok(stream) if peer_is_this_user(&stream) => {
+                    let dispatcher = dispatcher.clone();
+                    let (input, output) = tokio::io::split(stream);
+                    connections.spawn(async move { connection::read_calls(&dispatcher, input, output).await.await });
+                }
+                Ok(_) => tracing::warn!("refused a connection from another user"),
+                Err(error) => {
+                    tracing::warn!(%error, "cannot accept a connection");
+                    sleep(Duration::from_millis(100)).await;
+                }
+            },
+            Some(_) = connections.join_next() => last_active = Instant::now(),
+            _ = jobs.load.changed() => last_active = Instant::now(),
+            () = idle_timeout(&host, last_active), if is_idle => break "idle",
+            () = &mut termination => break "signalled",
+            () = async { if watcher.is_some() { disturbed.notified().await } else { sleep(POLL).await } } => {
+                if !claim.stands() {
+                    break "the state directory is gone";
+                } else if !claim.is_reachable() {
+                    match claim.listen() {
+                        Ok(new) => listener = new,
+                        Err(_) => break "cannot listen any more",
+                    }
+                }
+            }
+        }
+    };
+
+    tracing::info!(reason, "stopping");
+    drop(listener);
+    jobs.stop(StopMode::CancelJobs).await?;
+    let _ = jobs.load.wait_for(|load| load.stopping && load.jobs() == 0).await;
+    drop(claim);
+    let _ = tokio::time::timeout(FAREWELL, connections.join_all()).await;
+    Ok(())
+}
+
+async fn idle_timeout(host: &Host, since: Instant) {
+    sleep_until(since + SHORTEST_IDLE).await;
+    let config = Project::load(host, Caller::default())
+        .map_or_else(|_| Config::default(), |project| project.config);
+    sleep_until(since + config.daemon.idle_timeout.seconds()).await;
+}
+
+/// `None` if the system has no watches to spare.
+fn watch_for_removals(host: &Host, disturbed: Arc<Notify>) -> Option<RecommendedWatcher> {
+    let config = notify::Config::default()
+        .with_event_kinds(EventKindMask::REMOVE | EventKindMask::MODIFY_NAME);
+    let mut watcher = RecommendedWatcher::new(move |_| disturbed.notify_one(), config).ok()?;
+    for dir in [&host.location.run_dir(), &host.location.state_dir] {
+        watcher.watch(dir, RecursiveMode::NonRecursive).ok()?;
+    }
+    Some(watcher)
+}
+
+/// Resolves on `SIGTERM` or Ctrl-C.
+async fn terminated() {
+    #[cfg(unix)]
+    if let Ok(mut terminate) =
+        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())
+    {
+        return tokio::select! { _ = terminate.recv() => {}, _ = tokio::signal::ctrl_c() => {} };
+    }
+    let _ = tokio::signal::ctrl_c().await;
+}

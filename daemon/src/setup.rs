@@ -1,0 +1,67 @@
+//! Sets a project up, and makes and removes specs.
+
+use xchecker_protocol::project::{CleanScope, Cleaned, ProjectSetup, SpecSetup};
+use xchecker_protocol::{Failure, Phase, SpecId};
+
+use crate::config::{Project, ProviderKind};
+use crate::llm::Provider;
+use crate::spec::Engine;
+use crate::store::{SpecDir, SpecWriter, files};
+
+/// OpenRouter has no default model, and this one lets it choose.
+const ANY_OPENROUTER_MODEL: &str = "openrouter/auto";
+
+/// Writes a config for the first provider that this caller can use, unless there is one.
+pub fn project(engine: &Engine, project: &Project) -> Result<ProjectSetup, Failure> {
+    let config_path = project.config_file();
+    let created = !config_path.exists();
+    let configured = project.config.llm.provider;
+    let mut trial = project.clone();
+    if created {
+        trial.config.llm.openrouter.model.get_or_insert_with(|| ANY_OPENROUTER_MODEL.into());
+    }
+    let problem_with =
+        |kind| Provider::new(&trial, &engine.clients, kind, Phase::Requirements).err();
+
+    let may_choose = created && !project.is_set("llm.provider");
+    let others = [
+        ProviderKind::GeminiCli,
+        ProviderKind::Anthropic,
+        ProviderKind::OpenRouter,
+        ProviderKind::OpenAiCompatible,
+    ];
+    let mut candidates = [configured].into_iter().chain(others.into_iter().filter(|_| may_choose));
+    let provider = candidates.find(|&kind| problem_with(kind).is_none()).unwrap_or(configured);
+    if created {
+        let mut text =
+            include_str!("config/starter.toml").replace("{provider}", &provider.to_string());
+        if provider == ProviderKind::OpenRouter && project.config.llm.openrouter.model.is_none() {
+            text.push_str(&format!("\n[llm.openrouter]\nmodel = \"{ANY_OPENROUTER_MODEL}\"\n"));
+        }
+        files::write(&config_path, text.as_bytes())?;
+    }
+    let missing = problem_with(provider).map(|failure| project.redacted(failure).message);
+    Ok(ProjectSetup { config_path, created, provider: provider.to_string(), missing })
+}
+
+pub fn spec(project: &Project, spec_id: SpecId) -> Result<SpecSetup, Failure> {
+    let spec = SpecWriter::acquire(&project.state_dir, &spec_id)?;
+    let created = !spec.exists();
+    spec.create()?;
+    Ok(SpecSetup { spec_id, spec_path: spec.path.clone(), created })
+}
+
+pub fn clean(
+    project: &Project,
+    spec_id: SpecId,
+    scope: CleanScope,
+    dry_run: bool,
+) -> Result<Cleaned, Failure> {
+    let dir = SpecDir::existing(&project.state_dir, &spec_id)?;
+    let removed = if dry_run {
+        dir.folders_in(scope)
+    } else {
+        SpecWriter::acquire(&project.state_dir, &spec_id)?.clean(scope)?
+    };
+    Ok(Cleaned { spec_id, removed })
+}

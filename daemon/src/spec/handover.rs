@@ -1,0 +1,73 @@
+//! The parts of the final document that code writes, because code can get them right.
+
+use std::fmt::Write;
+
+use xchecker_protocol::text::count;
+use xchecker_protocol::{Phase, SpecId};
+
+use super::fixup::Proposal;
+use super::outline::Outline;
+use super::snapshot::Snapshot;
+
+const BEGIN: &str = "<!-- xchecker writes from here to its end mark, and replaces any edits -->";
+const END: &str = "<!-- xchecker: end -->";
+
+/// The text before and after the computed part.
+fn around_computed(document: &str) -> (&str, &str) {
+    let parts = document
+        .split_once(BEGIN)
+        .and_then(|(before, rest)| Some((before, rest.split_once(END)?.1)));
+    parts.unwrap_or((document, "\n"))
+}
+
+pub fn without_computed(document: &str) -> String {
+    let (before, after) = around_computed(document);
+    format!("{}{after}", before.trim_end())
+}
+
+/// `document` with its traceability table and fixup status brought up to date.
+pub fn with_computed(document: &str, snapshot: &Snapshot, fixups: &Proposal) -> String {
+    let (before, after) = around_computed(document);
+    let outline = |phase| Outline::of(snapshot.document(phase).unwrap_or_default());
+    let table = traceability(&outline(Phase::Requirements), &outline(Phase::Tasks));
+    let status = match snapshot.document(Phase::Review) {
+        Some(_) => fixup_status(&snapshot.dir.id, fixups),
+        None => "This spec has not been reviewed.".into(),
+    };
+    format!(
+        "{}\n\n{BEGIN}\n\n## Traceability\n\n{table}\n## Fixups\n\n{status}\n\n{END}{after}",
+        before.trim_end()
+    )
+}
+
+fn traceability(requirements: &Outline, tasks: &Outline) -> String {
+    if requirements.criteria().next().is_none() {
+        return "The requirements have no numbered criteria.\n".into();
+    }
+    let mut table = String::from("| Id | Criterion | Tasks |\n|---|---|---|\n");
+    for criterion in requirements.criteria().chain(&requirements.constraints) {
+        let requirement = criterion.id.split('.').next();
+        let is_cited = |id: &String| *id == criterion.id || Some(id.as_str()) == requirement;
+        let serving = tasks.tasks.iter().filter(|task| task.serves.iter().any(is_cited));
+        let ids: Vec<&str> = serving.map(|task| task.id.as_str()).collect();
+        let ids = if ids.is_empty() { "**none**".into() } else { ids.join(", ") };
+        let _ = writeln!(
+            table,
+            "| {} | {} | {ids} |",
+            criterion.id,
+            criterion.text.replace('|', "\\|")
+        );
+    }
+    table
+}
+
+fn fixup_status(id: &SpecId, fixups: &Proposal) -> String {
+    let files = count(fixups.files(), "file");
+    match (fixups.files(), fixups.pending_files()) {
+        (0, _) => "The review proposed no changes.".into(),
+        (_, 0) => format!("The review's changes to {files} have been applied."),
+        _ => format!(
+            "The review's changes to {files} are pending. To apply them: `xc resume {id} --phase fixup --apply-fixups`"
+        ),
+    }
+}

@@ -1,0 +1,129 @@
+//! Shows what a run would do or send, without calling a model.
+
+use xchecker_protocol::job::{Action, Goal, Plan, Prompt, RunRequest, Step};
+use xchecker_protocol::packet::{PacketManifest, Priority};
+use xchecker_protocol::{Failure, Phase, SpecId};
+
+use super::brief::Brief;
+use super::run::{is_needed, of_phase};
+use super::snapshot::Snapshot;
+use super::{Engine, admit, idea};
+use crate::config::Project;
+use crate::context::{Document, Packet};
+use crate::llm::{Provider, choose_model};
+use crate::store::{IDEA_FILE, SpecDir, SpecWriter};
+
+impl Engine {
+    /// Fails as the run would before its first call, and changes nothing.
+    pub fn plan(&self, project: &Project, request: &RunRequest) -> Result<Plan, Failure> {
+        let mut snapshot = admit::request(self, project, request)?;
+        let phases = request.goal.phases();
+        if let Some(text) = &request.idea {
+            snapshot.idea = Some(
+                idea::checked(project, text)
+                    .map_err(|failure| of_phase(phases[0], failure))?
+                    .into(),
+            );
+        }
+        let mut plan = Plan {
+            spec_id: request.spec_id.clone(),
+            provider: project.config.llm.provider.to_string(),
+            steps: Vec::new(),
+            warnings: project.warnings(),
+        };
+        let mut is_first = true;
+        for phase in phases {
+            let action = match is_needed(request, &snapshot, phase) {
+                true => Action::Run,
+                false if is_first => Action::Skip,
+                false => Action::RunIfChanged,
+            };
+            let mut step = Step { phase, action, model: None, packet: None };
+            if action != Action::Skip && admit::calls_a_model(&request.goal, phase) {
+                step.model = Some(self.plan_model(project, phase, &mut plan)?);
+                if is_first {
+                    let brief = Brief::new(self, project, &snapshot, phase)?;
+                    brief.request().map_err(|failure| of_phase(phase, failure))?;
+                    plan.warnings.extend(brief.packet.withheld());
+                    step.packet = Some(brief.manifest());
+                }
+            }
+            is_first &= action == Action::Skip;
+            plan.steps.push(step);
+        }
+        Ok(plan)
+    }
+
+    /// A provider that this machine lacks is a warning here, so that a config can be tried anywhere.
+    fn plan_model(
+        &self,
+        project: &Project,
+        phase: Phase,
+        plan: &mut Plan,
+    ) -> Result<String, Failure> {
+        let (model, warning) = match Provider::for_phase(project, &self.clients, phase) {
+            Ok(provider) => {
+                plan.provider = provider.kind.to_string();
+                (provider.model, provider.stands_in)
+            }
+            Err(failure) => (
+                choose_model(project, project.config.llm.provider, phase)?,
+                Some(project.redacted(failure).message),
+            ),
+        };
+        plan.warnings.extend(warning.filter(|warning| !plan.warnings.contains(warning)));
+        Ok(model)
+    }
+
+    /// The packet of a phase, by default the next to run.
+    pub fn context(
+        &self,
+        project: &Project,
+        id: &SpecId,
+        phase: Option<Phase>,
+    ) -> Result<PacketManifest, Failure> {
+        let snapshot =
+            Snapshot::read(&project.state_dir, &SpecDir::existing(&project.state_dir, id)?)?;
+        let phase = phase.or(snapshot.progress().next_phase()).unwrap_or(Phase::Final);
+        Ok(Brief::new(self, project, &snapshot, phase)?.packet.manifest)
+    }
+
+    /// The repository files that would go with `query`, were it an idea.
+    pub fn query_context(
+        &self,
+        project: &Project,
+        query: String,
+    ) -> Result<PacketManifest, Failure> {
+        let idea = Document { title: String::new(), path: "idea".into(), text: query };
+        let mut manifest = Packet::build(project, &self.index, vec![idea])?.manifest;
+        manifest.files.retain(|file| file.priority != Priority::Upstream);
+        Ok(manifest)
+    }
+
+    /// The prompt for a chat window. `new_idea` is stored, unless the prompt cannot be made.
+    pub fn prompt(
+        &self,
+        project: &Project,
+        id: SpecId,
+        phase: Phase,
+        new_idea: Option<String>,
+    ) -> Result<Prompt, Failure> {
+        let request = RunRequest { idea: new_idea, ..RunRequest::new(id, Goal::Phase(phase)) };
+        let mut snapshot = admit::spec(project, &request)?;
+        let spec = &SpecWriter::acquire(&project.state_dir, &request.spec_id)?;
+        let new_idea = request.idea.map(|text| idea::checked(project, &text)).transpose()?;
+        if let Some(idea) = &new_idea {
+            snapshot.idea = Some(idea.clone().into());
+        }
+        let brief = Brief::new(self, project, &snapshot, phase)?;
+        let prompt = brief.request()?.to_text();
+        new_idea.map(|idea| spec.replace(IDEA_FILE, &idea)).transpose()?;
+        brief.leave_basis(spec)?;
+        Ok(Prompt {
+            spec_id: request.spec_id,
+            phase,
+            prompt,
+            warnings: brief.packet.withheld().collect(),
+        })
+    }
+}

@@ -1,0 +1,92 @@
+//! Turns a packet into the request for a phase. The wording is in `prompts/`.
+
+use std::sync::LazyLock;
+
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::Serde;
+use minijinja::{Environment, Value, context};
+use xchecker_protocol::{Failure, Phase};
+
+use crate::config::PromptTemplate;
+use crate::context::Packet;
+use crate::llm::Request;
+use crate::store::{SpecDir, document_path};
+
+const SYSTEM: &str = include_str!("prompts/system.md");
+
+macro_rules! templates {
+    ($($name:literal),+) => { [$(($name, include_str!(concat!("prompts/", $name)))),+] };
+}
+
+static TEMPLATES: LazyLock<Environment<'static>> = LazyLock::new(|| {
+    let sources = templates![
+        "requirements.md",
+        "design.md",
+        "tasks.md",
+        "review.md",
+        "fixup.md",
+        "final.md",
+        "task.md",
+        "repair.md",
+        "material.md",
+        "layout-default.md",
+        "layout-claude-optimized.md",
+        "layout-openai-compatible.md"
+    ];
+    let mut templates = Environment::new();
+    templates.set_syntax(
+        SyntaxConfig::builder()
+            .trim_blocks(true)
+            .build()
+            .expect("the default delimiters are valid"),
+    );
+    templates.add_filter("fenced", |text: &str| fenced("", text));
+    templates.add_filter("inline", |name: &str| {
+        name.replace(|c: char| c.is_control() || "\"<>".contains(c), "\u{fffd}")
+    });
+    for (name, source) in sources {
+        templates.add_template(name, source).expect("a built-in template is valid");
+    }
+    templates
+});
+
+pub fn request(
+    spec: &SpecDir,
+    phase: Phase,
+    layout: PromptTemplate,
+    packet: &Packet,
+) -> Result<Request, Failure> {
+    let own_path = spec.public_path(&document_path(phase));
+    let values = context! {
+        phase => phase.name(),
+        artifacts => spec.public_path("artifacts"),
+        revising => packet.documents.iter().any(|document| document.path == own_path),
+        documents => Serde(&packet.documents),
+        excerpts => Serde(&packet.excerpts),
+        left_out => packet.manifest.left_out_count,
+    };
+    Ok(Request {
+        spec_id: spec.id.clone(),
+        phase,
+        system: SYSTEM.trim_end().to_owned(),
+        prompt: render(&format!("layout-{layout}.md"), values)?,
+        follow_ups: Vec::new(),
+    })
+}
+
+/// What the model is told about a reply that failed strict validation.
+pub fn repair(findings: &[String]) -> Result<String, Failure> {
+    render("repair.md", context! { findings => Serde(findings) })
+}
+
+fn render(name: &str, values: Value) -> Result<String, Failure> {
+    let text = TEMPLATES.get_template(name).and_then(|template| template.render(values));
+    text.map_err(|error| Failure::failed(format!("cannot render the prompt: {error}")))
+}
+
+/// Text in a fence that is longer than any run of backticks in it, so nothing in it can close it.
+pub fn fenced(language: &str, text: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}", text.strip_suffix('\n').unwrap_or(text))
+}

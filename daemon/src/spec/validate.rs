@@ -1,0 +1,140 @@
+//! Judges a reply as a document.
+
+use xchecker_protocol::Phase;
+
+use super::outline::Outline;
+
+/// How a reply starts when it talks about the document instead of being it.
+const CHATTY: [&str; 17] = [
+    "here is",
+    "here's",
+    "here are",
+    "below is",
+    "i'll",
+    "i will",
+    "i've",
+    "i have",
+    "i'm",
+    "let me",
+    "this document",
+    "based on",
+    "as requested",
+    "sure",
+    "certainly",
+    "perfect",
+    "great",
+];
+const REFUSING: [&str; 8] = [
+    "i can't",
+    "i cannot",
+    "i won't",
+    "i'm unable",
+    "i am unable",
+    "i'm not able",
+    "i'm sorry",
+    "i must decline",
+];
+
+/// The document in a reply: without a fence around the whole, with LF endings and a final newline.
+pub fn document_in(reply: &str) -> String {
+    let reply = reply.replace("\r\n", "\n");
+    let reply = reply.trim();
+    let unfenced = reply.split_once('\n').and_then(|(first, rest)| {
+        let language = first.trim_start_matches('`');
+        let fence = &first[..first.len() - language.len()];
+        (fence.len() >= 3 && matches!(language.trim(), "" | "md" | "markdown"))
+            .then(|| rest.strip_suffix(fence))?
+    });
+    format!("{}\n", unfenced.unwrap_or(reply).trim())
+}
+
+fn opening(text: &str) -> String {
+    text.chars().take(200).collect::<String>().to_lowercase().replace('’', "'")
+}
+
+/// Whether the model declined in words, although the provider reported a normal end.
+pub fn is_refusal(text: &str) -> bool {
+    let opening = opening(text);
+    REFUSING.iter().any(|phrase| opening.contains(phrase)) && Outline::of(text).headings.is_empty()
+}
+
+/// What strict validation objects to. Only the first three phases are checked.
+pub fn findings(phase: Phase, text: &str) -> Vec<String> {
+    let min_lines = match phase {
+        Phase::Requirements => 30,
+        Phase::Design => 50,
+        Phase::Tasks => 40,
+        Phase::Review | Phase::Fixup | Phase::Final => return Vec::new(),
+    };
+    let mut findings = Vec::new();
+    let opening = opening(text);
+    let opens_with = |phrase: &&&str| {
+        opening.strip_prefix(**phrase).is_some_and(|rest| !rest.starts_with(char::is_alphabetic))
+    };
+    if let Some(phrase) = CHATTY.iter().find(opens_with) {
+        findings.push(format!("it opens with a remark (\"{phrase} …\") instead of its title"));
+    }
+    let lines = text.lines().count();
+    if lines < min_lines {
+        findings.push(format!("it needs at least {min_lines} lines and has {lines}"));
+    }
+    let outline = Outline::of(text);
+    if phase == Phase::Requirements && !outline.has_heading("Functional Requirements") {
+        findings.push("it has no `## Functional Requirements` section".into());
+    }
+    findings
+        .extend(missing_structure(phase, &outline).map(|missing| format!("it has no {missing}")));
+    findings
+}
+
+/// What `new` lacks that makes `old` a document of its phase. Such a reply never replaces it.
+pub fn lost_structure(phase: Phase, old: &str, new: &str) -> Option<&'static str> {
+    let (old, new) = (Outline::of(old), Outline::of(new));
+    let lost = missing_structure(phase, &new).filter(|_| missing_structure(phase, &old).is_none());
+    lost.or((new.headings.is_empty() && !old.headings.is_empty()).then_some("headings"))
+}
+
+fn missing_structure(phase: Phase, outline: &Outline) -> Option<&'static str> {
+    match phase {
+        Phase::Requirements if outline.criteria().next().is_none() => {
+            Some("`### Requirement N` section with numbered acceptance criteria")
+        }
+        Phase::Design
+            if !outline.has_heading("Overview") && !outline.has_heading("Architecture") =>
+        {
+            Some("`## Overview` or `## Architecture` section")
+        }
+        Phase::Tasks if outline.tasks.is_empty() => Some("`- [ ] 1.` tasks"),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fence_around_the_whole_reply_is_removed_and_inner_ones_stay() {
+        assert_eq!(
+            document_in("```markdown\r\n# T\r\n```rust\r\nx\r\n```\r\n```\r\n"),
+            "# T\n```rust\nx\n```\n"
+        );
+        assert_eq!(document_in("```diff\n-a\n```"), "```diff\n-a\n```\n");
+    }
+
+    #[test]
+    fn a_chatty_opening_is_a_finding_but_the_same_words_under_a_title_are_not() {
+        let is_chatty =
+            |text| findings(Phase::Design, text).iter().any(|finding| finding.contains("remark"));
+        assert!(is_chatty("Here’s the design:\n# Design\n"));
+        assert!(is_chatty("Sure! # Design\n"));
+        assert!(!is_chatty("# Design\n\nThis document describes it.\n"));
+        assert!(!is_chatty("Greatest common divisor\n===\n"));
+    }
+
+    #[test]
+    fn a_document_that_quotes_a_refusal_is_not_one() {
+        assert!(is_refusal("I’m sorry, but I can’t help with that.\n"));
+        assert!(!is_refusal("# Requirements\n\nUsers say: I can't log in.\n"));
+    }
+}

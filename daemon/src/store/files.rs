@@ -1,0 +1,147 @@
+//! Reading and writing single files: whole or not at all, and never through a link.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use xchecker_protocol::{Failure, text};
+
+/// The largest document, idea or receipt that is read.
+const MAX_FILE_BYTES: u64 = 16 << 20;
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error("cannot {verb} {}: {source}", path.display())]
+    Io { verb: &'static str, path: PathBuf, source: io::Error },
+    #[error("{} is a symbolic link, and links in the state directory are not followed", .0.display())]
+    Link(PathBuf),
+    #[error("{} is not UTF-8 text", .0.display())]
+    NotText(PathBuf),
+    #[error("{} is over the limit of 16 MiB", .0.display())]
+    TooLarge(PathBuf),
+}
+
+impl StoreError {
+    /// For `map_err`.
+    pub fn io(verb: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::Io { verb, path: path.to_owned(), source }
+    }
+}
+
+impl From<StoreError> for Failure {
+    fn from(error: StoreError) -> Self {
+        let hint = match &error {
+            StoreError::Io { source, .. } if source.kind() == io::ErrorKind::StorageFull => {
+                "free some space, then run the command again"
+            }
+            StoreError::Io { .. } => {
+                "check the path and its permissions, then run the command again"
+            }
+            StoreError::Link(_) => "replace the link with a copy of what it points to",
+            StoreError::NotText(_) => "save it as UTF-8",
+            StoreError::TooLarge(_) => "shorten it",
+        };
+        Self::failed(error.to_string()).hint(hint)
+    }
+}
+
+/// Treats a missing file as `None`.
+pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// The metadata of a path that is not a link, if it exists.
+pub fn unlinked(path: &Path) -> Result<Option<fs::Metadata>, StoreError> {
+    match if_present(path.symlink_metadata()).map_err(StoreError::io("read", path))? {
+        Some(metadata) if metadata.is_symlink() => Err(StoreError::Link(path.to_owned())),
+        other => Ok(other),
+    }
+}
+
+pub fn read(path: &Path) -> Result<Option<Vec<u8>>, StoreError> {
+    match unlinked(path)? {
+        None => Ok(None),
+        Some(metadata) if metadata.len() > MAX_FILE_BYTES => {
+            Err(StoreError::TooLarge(path.to_owned()))
+        }
+        Some(_) => if_present(fs::read(path)).map_err(StoreError::io("read", path)),
+    }
+}
+
+pub fn read_text(path: &Path) -> Result<Option<String>, StoreError> {
+    let decode =
+        |bytes: Vec<u8>| text::decode(&bytes).ok_or_else(|| StoreError::NotText(path.to_owned()));
+    read(path)?.map(decode).transpose()
+}
+
+/// The names in a folder that are UTF-8, in no order. A missing folder has none.
+pub fn names_in(dir: &Path) -> Result<Vec<String>, StoreError> {
+    let entries = if_present(fs::read_dir(dir)).map_err(StoreError::io("list", dir))?;
+    let names =
+        entries.into_iter().flatten().flatten().map(|entry| entry.file_name().into_string());
+    Ok(names.flatten().collect())
+}
+
+/// Replaces `path` by way of a file beside it.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<(), StoreError> {
+    write_via(&staging_beside(path), path, bytes)
+}
+
+/// As [`write`], for a file that means nothing after a power cut.
+pub fn write_unsynced(path: &Path, bytes: &[u8]) -> Result<(), StoreError> {
+    let staging = staging_beside(path);
+    let written = create_afresh(&staging).and_then(|mut file| file.write_all(bytes));
+    written.and_then(|()| fs::rename(&staging, path)).map_err(StoreError::io("write", path))
+}
+
+fn staging_beside(path: &Path) -> PathBuf {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    path.with_file_name(format!(".{name}.xc-staging"))
+}
+
+/// Opening what is there would write through a link.
+fn create_afresh(path: &Path) -> io::Result<File> {
+    if_present(fs::remove_file(path))?;
+    File::create_new(path)
+}
+
+/// Replaces `path` by writing and syncing `staging`, then renaming it. A crash leaves the old
+/// content or the new. The file keeps its permissions.
+pub fn write_via(staging: &Path, path: &Path, bytes: &[u8]) -> Result<(), StoreError> {
+    let dir = path.parent().unwrap_or(path);
+    let attempt = || {
+        fs::create_dir_all(dir)?;
+        let mut file = create_afresh(staging)?;
+        if let Some(old) = if_present(path.metadata())? {
+            file.set_permissions(old.permissions())?;
+        }
+        file.write_all(bytes)?;
+        file.sync_all()?;
+        fs::rename(staging, path)?;
+        sync_dir(dir)
+    };
+    attempt().map_err(|error| {
+        let _ = fs::remove_file(staging);
+        StoreError::io("write", path)(error)
+    })
+}
+
+/// Makes a rename durable. Windows cannot open a folder, and journals the rename itself.
+fn sync_dir(dir: &Path) -> io::Result<()> {
+    if cfg!(unix) { File::open(dir)?.sync_all() } else { Ok(()) }
+}
+
+/// Makes a folder that git ignores, with all that is in it.
+pub fn create_ignored_dir(dir: &Path) -> Result<(), StoreError> {
+    unlinked(dir)?;
+    let ignore = dir.join(".gitignore");
+    if unlinked(&ignore)?.is_some_and(|metadata| metadata.len() > 0) {
+        return Ok(());
+    }
+    fs::create_dir_all(dir)
+        .and_then(|()| fs::write(&ignore, "*\n"))
+        .map_err(StoreError::io("create", dir))
+}

@@ -1,0 +1,109 @@
+//! The state directory. Its files are the truth; nothing here keeps a copy of them.
+
+pub mod files;
+mod hash;
+mod lock;
+pub mod receipt;
+mod writer;
+
+use std::path::{Path, PathBuf};
+
+use xchecker_protocol::location::STATE_DIR;
+use xchecker_protocol::{Failure, Phase, SpecId};
+
+pub use self::files::StoreError;
+pub use self::hash::Hash;
+use self::lock::SpecLock;
+use self::receipt::Receipt;
+pub use self::writer::SpecWriter;
+
+pub const IDEA_FILE: &str = "problem_statement.txt";
+pub const PRINCIPLES_FILE: &str = "principles.md";
+const FOLDERS: [&str; 4] = ["artifacts", "receipts", "context", "history"];
+
+/// The ids of a project's specs, sorted.
+pub fn spec_ids(state_dir: &Path) -> Result<Vec<SpecId>, StoreError> {
+    let specs = state_dir.join("specs");
+    let names = files::names_in(&specs)?.into_iter().filter(|name| specs.join(name).is_dir());
+    let mut ids: Vec<SpecId> = names.filter_map(|name| name.parse().ok()).collect();
+    ids.sort();
+    Ok(ids)
+}
+
+/// A document's path within its spec's folder.
+pub fn document_path(phase: Phase) -> String {
+    format!("artifacts/{}", phase.file_name())
+}
+
+/// One spec's folder, for reading. It need not exist.
+#[derive(Debug, Clone)]
+pub struct SpecDir {
+    pub id: SpecId,
+    pub path: PathBuf,
+}
+
+impl SpecDir {
+    /// Fails if a link could lead reads or writes out of the folder.
+    pub fn open(state_dir: &Path, id: &SpecId) -> Result<Self, StoreError> {
+        let specs = state_dir.join("specs");
+        let path = specs.join(id.as_str());
+        for dir in [specs, path.clone()].into_iter().chain(FOLDERS.map(|name| path.join(name))) {
+            files::unlinked(&dir)?;
+        }
+        Ok(Self { id: id.clone(), path })
+    }
+
+    /// Fails for an id that names no spec, and suggests the nearest that does.
+    pub fn existing(state_dir: &Path, id: &SpecId) -> Result<Self, Failure> {
+        let spec = Self::open(state_dir, id)?;
+        if spec.exists() {
+            return Ok(spec);
+        }
+        let likeness = |other: &SpecId| strsim::jaro_winkler(id.as_str(), other.as_str());
+        let nearest =
+            spec_ids(state_dir)?.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+        let start = format!("to start it: xc run {id} --idea \"…\"");
+        Err(Failure::usage(format!("there is no spec named {id}")).hint(match nearest {
+            Some(nearest) if likeness(&nearest) > 0.7 => {
+                format!("did you mean {nearest}? Otherwise, {start}")
+            }
+            Some(_) => format!("`xc status` lists the specs; {start}"),
+            None => start,
+        }))
+    }
+
+    pub fn exists(&self) -> bool {
+        self.path.is_dir()
+    }
+
+    /// What prompts, diffs and receipts call a file of this spec. It is the same wherever the
+    /// state directory really is, so that it can be committed.
+    pub fn public_path(&self, within: &str) -> String {
+        format!("{STATE_DIR}/specs/{}/{within}", self.id)
+    }
+
+    pub fn document_file(&self, phase: Phase) -> PathBuf {
+        self.path.join(document_path(phase))
+    }
+
+    /// The text of a file, unless it is missing or blank.
+    pub fn text(&self, within: &str) -> Result<Option<String>, StoreError> {
+        Ok(files::read_text(&self.path.join(within))?.filter(|text| !text.trim().is_empty()))
+    }
+
+    /// The ids of all receipts, in no order. Those of one phase compare by age.
+    pub fn receipt_ids(&self) -> Result<Vec<String>, StoreError> {
+        let mut names = files::names_in(&self.path.join("receipts"))?;
+        names.retain(|name| name.ends_with(".json"));
+        names.iter_mut().for_each(|name| name.truncate(name.len() - ".json".len()));
+        Ok(names)
+    }
+
+    /// A receipt, or why it cannot be read.
+    pub fn receipt(&self, id: &str) -> Result<Receipt, String> {
+        let within = format!("receipts/{id}.json");
+        let text = self.text(&within).map_err(|error| error.to_string())?;
+        serde_json::from_str(&text.unwrap_or_default())
+            .map_err(|error| format!("{} is corrupt: {error}", self.public_path(&within)))
+    }
+}

@@ -1,0 +1,179 @@
+//! The record of one attempt at a phase. It follows version 1 of the xchecker CLI's receipt
+//! schema, and adds what freshness needs.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use xchecker_protocol::job::Usage;
+use xchecker_protocol::packet::PacketManifest;
+use xchecker_protocol::{Failure, FailureKind, Phase, SpecId, VERSION};
+
+use super::document_path;
+use super::hash::{CANONICALIZATION_VERSION, Hash};
+
+const MAX_STDERR_BYTES: usize = 2048;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Receipt {
+    pub schema_version: SchemaVersion,
+    pub emitted_at: Timestamp,
+    pub spec_id: SpecId,
+    pub phase: Phase,
+    pub xchecker_version: String,
+    pub claude_cli_version: String,
+    pub model_full_name: String,
+    pub model_alias: Option<String>,
+    pub canonicalization_version: String,
+    pub canonicalization_backend: String,
+    pub flags: BTreeMap<String, String>,
+    pub runner: String,
+    pub runner_distro: Option<String>,
+    pub packet: PacketManifest,
+    pub outputs: Vec<Output>,
+    pub exit_code: u8,
+    pub error_kind: Option<FailureKind>,
+    pub error_reason: Option<String>,
+    pub stderr_redacted: Option<String>,
+    pub warnings: Vec<String>,
+    pub llm: Option<LlmRecord>,
+    pub pipeline: Option<Pipeline>,
+    /// What a successful attempt worked from, and what it made.
+    pub lineage: Option<Lineage>,
+    pub fixups: Option<FixupRecord>,
+    /// Replies that were not accepted, relative to the spec's folder.
+    #[serde(default)]
+    pub kept: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub enum SchemaVersion {
+    #[serde(rename = "1")]
+    One,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Output {
+    /// Relative to the spec's folder.
+    pub path: String,
+    pub blake3_canonicalized: Hash,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LlmRecord {
+    pub provider: String,
+    pub model_used: Option<String>,
+    /// The configured provider, if this one stood in for it.
+    pub fallback_from: Option<String>,
+    pub calls: u32,
+    pub tokens_input: u64,
+    pub tokens_output: u64,
+    pub cost_usd: f64,
+    pub estimated: bool,
+    pub timed_out: bool,
+    pub timeout_seconds: Option<u64>,
+    pub budget_exhausted: bool,
+}
+
+impl LlmRecord {
+    pub fn usage(&self) -> Usage {
+        let Self { calls, tokens_input, tokens_output, cost_usd, estimated, .. } = *self;
+        Usage { calls, tokens_input, tokens_output, cost_usd, estimated }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Pipeline {
+    pub execution_strategy: String,
+}
+
+/// Hashes by [`Hash::of_meaning`].
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Lineage {
+    pub inputs: Inputs,
+    pub document: Hash,
+}
+
+/// By `idea`, `principles`, or the name of a phase.
+pub type Inputs = BTreeMap<String, Hash>;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct FixupRecord {
+    /// The hash of the diffs that have been applied, by this attempt or an earlier one.
+    pub applied: Option<Hash>,
+    /// The files that this attempt changed, with their new hashes. A deleted one has none.
+    pub touched: BTreeMap<String, Option<Hash>>,
+    /// By receipt id, the lineage that counts now that fixups have changed the documents.
+    pub rebased: BTreeMap<String, Lineage>,
+}
+
+impl Receipt {
+    /// The receipt of an attempt that has done nothing yet.
+    pub fn new(spec_id: SpecId, phase: Phase) -> Self {
+        Self {
+            schema_version: SchemaVersion::One,
+            emitted_at: Timestamp::now(),
+            spec_id,
+            phase,
+            xchecker_version: VERSION.into(),
+            claude_cli_version: String::new(),
+            model_full_name: String::new(),
+            model_alias: None,
+            canonicalization_version: CANONICALIZATION_VERSION.into(),
+            canonicalization_backend: "jcs-rfc8785".into(),
+            flags: BTreeMap::from([("phase".into(), phase.to_string())]),
+            runner: "native".into(),
+            runner_distro: None,
+            packet: PacketManifest::default(),
+            outputs: Vec::new(),
+            exit_code: 0,
+            error_kind: None,
+            error_reason: None,
+            stderr_redacted: None,
+            warnings: Vec::new(),
+            llm: None,
+            pipeline: Some(Pipeline { execution_strategy: "controlled".into() }),
+            lineage: None,
+            fixups: None,
+            kept: Vec::new(),
+        }
+    }
+
+    pub fn wrote(&mut self, document: &str, inputs: Inputs) {
+        self.outputs = vec![Output {
+            path: document_path(self.phase),
+            blake3_canonicalized: Hash::of_markdown(document),
+        }];
+        self.lineage = Some(Lineage { inputs, document: Hash::of_meaning(document) });
+    }
+
+    /// Stamps the receipt, and passes its free text through `clean`.
+    pub fn seal(&mut self, clean: impl Fn(&str) -> String) {
+        self.emitted_at = Timestamp::now();
+        for text in
+            self.warnings.iter_mut().chain(&mut self.error_reason).chain(&mut self.stderr_redacted)
+        {
+            *text = clean(text);
+        }
+        if let Some(stderr) = &mut self.stderr_redacted {
+            let excess = stderr.len().saturating_sub(MAX_STDERR_BYTES);
+            stderr.drain(..stderr.ceil_char_boundary(excess));
+        }
+    }
+
+    pub fn fail(&mut self, failure: &Failure) {
+        if let Some(llm) = self.llm.as_mut().filter(|_| failure.kind == FailureKind::PhaseTimeout) {
+            llm.timed_out = true;
+            self.warnings
+                .extend(llm.timeout_seconds.map(|seconds| format!("phase_timeout:{seconds}")));
+        }
+        self.exit_code = failure.kind.exit_code();
+        self.error_reason = Some(failure.to_string());
+        // The schema has no kind for a cancelled attempt; its exit code tells.
+        self.error_kind = Some(match failure.kind {
+            FailureKind::Cancelled => FailureKind::Failed,
+            kind => kind,
+        });
+    }
+}

@@ -1,0 +1,5 @@
+//! The `xcheckerd` program.
+
+fn main() -> std::process::ExitCode {
+    xchecker_daemon::main()
+}

@@ -1,0 +1,159 @@
+//! The JSON-RPC API. Each method is declared once; the server trait, the client and the OpenRPC
+//! document all come from that declaration.
+
+use jsonrpsee::core::SubscriptionResult;
+use jsonrpsee::proc_macros::rpc;
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, SchemaGenerator};
+use serde_json::{Value, json};
+
+use crate::daemon::{DaemonStatus, Hello, StopMode};
+use crate::job::{Event, Plan, Prompt, RunRequest, Submitted};
+use crate::packet::PacketManifest;
+use crate::project::{CleanScope, Cleaned, Diagnosis, ProjectSetup, SpecSetup};
+use crate::status::{SpecList, SpecStatus};
+use crate::{Caller, Failure, JobId, Phase, SpecId};
+
+macro_rules! api {
+    ($(
+        $(#[doc = $doc:literal])+
+        $name:literal fn $method:ident($($param:ident: $type:ty),*) -> $result:ty;
+    )+) => {
+        #[rpc(server, client)]
+        pub trait Api {
+            $(
+                $(#[doc = $doc])+
+                #[method(name = $name, param_kind = map, blocking)]
+                fn $method(&self $(, $param: $type)*) -> Result<$result, Failure>;
+            )+
+
+            /// Streams a job's events as `job.event` notifications, from number `from` (default 0)
+            /// to its last.
+            #[subscription(
+                name = "job.subscribe" => "job.event",
+                unsubscribe = "job.unsubscribe",
+                item = Event,
+                param_kind = map
+            )]
+            async fn follow(&self, job_id: JobId, from: Option<usize>) -> SubscriptionResult;
+        }
+
+        fn declared_methods(schemas: &mut SchemaGenerator) -> Vec<Value> {
+            vec![$({
+                let params = vec![$(param::<$type>(stringify!($param), schemas)),*];
+                method::<$result>($name, concat!($($doc),+), params, schemas)
+            }),+]
+        }
+    };
+}
+
+api! {
+    /// Names the daemon's version and state directory. This method never changes.
+    "daemon.hello" fn hello() -> Hello;
+
+    /// Describes the daemon and counts its jobs.
+    "daemon.status" fn daemon_status() -> DaemonStatus;
+
+    /// Makes the daemon exit once its jobs have ended. Returns the number that have yet to.
+    "daemon.stop" fn stop(mode: Option<StopMode>) -> usize;
+
+    /// Writes a config for the first provider that can be used, unless the project has one.
+    "project.init" fn init_project(caller: Option<Caller>) -> ProjectSetup;
+
+    /// Checks the config, the provider and the state directory.
+    "project.doctor" fn doctor(caller: Option<Caller>) -> Diagnosis;
+
+    /// Says what a packet for this text would hold.
+    "project.context" fn query_context(query: String, caller: Option<Caller>) -> PacketManifest;
+
+    /// Lists the specs with their progress.
+    "spec.list" fn list(caller: Option<Caller>) -> SpecList;
+
+    /// Gives a spec's progress and the settings in effect.
+    "spec.status" fn status(spec_id: SpecId, caller: Option<Caller>) -> SpecStatus;
+
+    /// Makes a spec's folder.
+    "spec.init" fn init_spec(spec_id: SpecId, caller: Option<Caller>) -> SpecSetup;
+
+    /// Removes what a spec has produced, or all of it. With `dry_run`, only names the paths.
+    "spec.clean" fn clean(
+        spec_id: SpecId, scope: Option<CleanScope>, dry_run: Option<bool>, caller: Option<Caller>
+    ) -> Cleaned;
+
+    /// Says what the packet of a phase (by default, the next) would hold.
+    "spec.context" fn context(
+        spec_id: SpecId, phase: Option<Phase>, caller: Option<Caller>
+    ) -> PacketManifest;
+
+    /// Gives the prompt of a phase, storing `idea` first if there is one. Hand the answer in
+    /// through `job.submit`, with a `reply` goal.
+    "spec.prompt" fn prompt(
+        spec_id: SpecId, phase: Phase, idea: Option<String>, caller: Option<Caller>
+    ) -> Prompt;
+
+    /// Says what `job.submit` would do, and changes nothing.
+    "job.plan" fn plan(request: RunRequest, caller: Option<Caller>) -> Plan;
+
+    /// Queues a run and returns its id at once.
+    "job.submit" fn submit(request: RunRequest, caller: Option<Caller>) -> Submitted;
+
+    /// Cancels a job. Returns false if it had already ended.
+    "job.cancel" fn cancel(job_id: JobId) -> bool;
+
+    /// Returns the OpenRPC description of this API.
+    "rpc.discover" fn discover() -> Value;
+}
+
+/// The OpenRPC document that `rpc.discover` returns.
+pub fn openrpc() -> Value {
+    let settings = SchemaSettings::draft07().with(|settings| {
+        settings.definitions_path = "/components/schemas".into();
+    });
+    let schemas = &mut settings.into_generator();
+    let mut methods = declared_methods(schemas);
+
+    let params = vec![param::<JobId>("job_id", schemas), param::<Option<usize>>("from", schemas)];
+    let about = "Streams a job's events as `job.event` notifications, from number `from` \
+                 (default 0) to its last. Returns the subscription's id.";
+    let mut subscribe = method::<u64>("job.subscribe", about, params, schemas);
+    subscribe["x-notification"] =
+        json!({"method": "job.event", "schema": schemas.subschema_for::<Event>()});
+    methods.push(subscribe);
+
+    let params = vec![param::<u64>("subscription", schemas)];
+    let mut unsubscribe =
+        method::<bool>("job.unsubscribe", "Ends a subscription early.", params, schemas);
+    unsubscribe["paramStructure"] = "by-position".into();
+    methods.push(unsubscribe);
+
+    schemas.subschema_for::<Failure>();
+    json!({
+        "openrpc": "1.3.2",
+        "info": {"title": "xcheckerd", "version": crate::VERSION},
+        "methods": methods,
+        "components": {"schemas": schemas.take_definitions(true)},
+    })
+}
+
+fn method<Result: JsonSchema>(
+    name: &str,
+    about: &str,
+    params: Vec<Value>,
+    schemas: &mut SchemaGenerator,
+) -> Value {
+    json!({
+        "name": name,
+        "description": about.trim(),
+        "paramStructure": "by-name",
+        "params": params,
+        "result": {"name": "result", "schema": schemas.subschema_for::<Result>()},
+    })
+}
+
+fn param<Type: JsonSchema + serde::de::DeserializeOwned>(
+    name: &str,
+    schemas: &mut SchemaGenerator,
+) -> Value {
+    let required = serde_json::from_value::<Type>(Value::Null).is_err();
+    json!({"name": name, "required": required, "schema": schemas.subschema_for::<Type>()})
+}

@@ -1,0 +1,229 @@
+//! Runs: what to ask for, the events that come back, and how they end.
+
+use std::ops::AddAssign;
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::packet::PacketManifest;
+use crate::{Failure, JobId, Phase, SpecId};
+
+/// Work to do on one spec.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RunRequest {
+    pub spec_id: SpecId,
+    #[serde(default)]
+    pub goal: Goal,
+    /// Makes the spec, or replaces its idea and keeps the old one in its history.
+    pub idea: Option<String>,
+    /// Apply the review's diffs rather than preview them.
+    #[serde(default)]
+    pub apply_fixups: bool,
+}
+
+impl RunRequest {
+    pub fn new(spec_id: SpecId, goal: Goal) -> Self {
+        Self { spec_id, goal, idea: None, apply_fixups: false }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Goal {
+    /// Run what is missing or stale, up to and including this phase.
+    Through(Phase),
+    /// Run this phase, even if it is fresh.
+    Phase(Phase),
+    /// Take this text as the model's reply for a phase, with no call.
+    Reply { phase: Phase, text: String },
+}
+
+impl Default for Goal {
+    fn default() -> Self {
+        Self::Through(Phase::Final)
+    }
+}
+
+impl Goal {
+    /// The phases that the goal covers, in order.
+    pub fn phases(&self) -> Vec<Phase> {
+        match *self {
+            Self::Through(last) => last.and_earlier().collect(),
+            Self::Phase(phase) | Self::Reply { phase, .. } => vec![phase],
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Submitted {
+    pub job_id: JobId,
+}
+
+/// Something that happened in a job.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Event {
+    pub job_id: JobId,
+    /// Counts from 0 within the job.
+    pub seq: usize,
+    #[serde(flatten)]
+    pub kind: EventKind,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum EventKind {
+    /// The job was accepted. Always the first event.
+    Queued { spec_id: SpecId },
+    /// A phase has begun.
+    PhaseStarted { phase: Phase },
+    /// The phase's packet has been chosen and found free of secrets.
+    PacketBuilt { phase: Phase, files: usize, left_out: usize, bytes: usize, lines: usize },
+    /// The next piece of the model's reply, redacted.
+    Text { phase: Phase, delta: String },
+    /// The reply is being asked for again. Discard the text so far.
+    Retry { phase: Phase, reason: String, delay_ms: u64 },
+    /// What the phase has used so far.
+    Usage { phase: Phase, usage: Usage },
+    /// A line of diagnostics. Sent only with `verbose`.
+    Log { phase: Phase, message: String },
+    /// A phase has ended, or needed no work.
+    PhaseFinished(PhaseReport),
+    /// The job has ended. Always the last event.
+    Finished(RunReport),
+}
+
+/// Calls, tokens and money.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Usage {
+    pub calls: u32,
+    /// Cached tokens included.
+    pub tokens_input: u64,
+    pub tokens_output: u64,
+    pub cost_usd: f64,
+    /// Whether some of the cost is a guess, for want of a price or a token count.
+    pub estimated: bool,
+}
+
+impl AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        self.calls += other.calls;
+        self.tokens_input = self.tokens_input.saturating_add(other.tokens_input);
+        self.tokens_output = self.tokens_output.saturating_add(other.tokens_output);
+        self.cost_usd += other.cost_usd;
+        self.estimated |= other.estimated;
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct PhaseReport {
+    pub phase: Phase,
+    pub outcome: Outcome,
+    pub document: PathBuf,
+    pub receipt_id: Option<String>,
+    pub usage: Usage,
+    pub elapsed_ms: u64,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Written,
+    UpToDate,
+    Failed,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct RunReport {
+    pub spec_id: SpecId,
+    pub phases: Vec<PhaseReport>,
+    /// The diffs that this run previewed or applied.
+    pub fixups: Option<Fixups>,
+    /// The number of files that the review's unapplied diffs would change.
+    pub pending_fixups: usize,
+    /// The first phase that is still missing or stale.
+    pub next_phase: Option<Phase>,
+    /// Null if the run succeeded.
+    pub failure: Option<Failure>,
+}
+
+impl RunReport {
+    /// The report of a run that has done nothing.
+    pub fn empty(spec_id: SpecId) -> Self {
+        Self {
+            spec_id,
+            phases: Vec::new(),
+            fixups: None,
+            pending_fixups: 0,
+            next_phase: None,
+            failure: None,
+        }
+    }
+
+    pub fn failed(spec_id: SpecId, failure: Failure) -> Self {
+        Self { failure: Some(failure), ..Self::empty(spec_id) }
+    }
+
+    pub fn usage(&self) -> Usage {
+        let mut total = Usage::default();
+        self.phases.iter().for_each(|phase| total += phase.usage);
+        total
+    }
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Fixups {
+    pub applied: bool,
+    pub files: Vec<FileFixup>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct FileFixup {
+    /// Relative to the project root.
+    pub path: String,
+    pub added: usize,
+    pub removed: usize,
+    /// A unified diff.
+    pub diff: String,
+    /// Why it cannot be applied.
+    pub refused: Option<String>,
+}
+
+/// What a run would do.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Plan {
+    pub spec_id: SpecId,
+    pub provider: String,
+    pub steps: Vec<Step>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Step {
+    pub phase: Phase,
+    pub action: Action,
+    /// Null for a step that calls none.
+    pub model: Option<String>,
+    /// Known only for the first step that runs, since the others depend on what it writes.
+    pub packet: Option<PacketManifest>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    Run,
+    /// Run, unless the earlier steps leave its inputs as they are.
+    RunIfChanged,
+    Skip,
+}
+
+/// A phase's whole prompt, to paste into a chat.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Prompt {
+    pub spec_id: SpecId,
+    pub phase: Phase,
+    pub prompt: String,
+    pub warnings: Vec<String>,
+}

@@ -1,0 +1,25 @@
+//! What `xc` and `xcheckerd` agree on: the JSON-RPC API, its types and framing, how to find a
+//! project's daemon, and the error and exit codes.
+
+pub mod api;
+pub mod caller;
+pub mod daemon;
+pub mod endpoint;
+pub mod failure;
+pub mod framing;
+pub mod id;
+pub mod job;
+pub mod location;
+pub mod packet;
+pub mod phase;
+pub mod project;
+pub mod status;
+pub mod text;
+
+pub use caller::Caller;
+pub use failure::{Failure, FailureKind};
+pub use id::{JobId, SpecId};
+pub use phase::Phase;
+
+/// The version of the product. Every crate of the workspace shares it.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

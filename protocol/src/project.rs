@@ -1,0 +1,70 @@
+//! Setting up and checking a project, and making and removing specs.
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::SpecId;
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct ProjectSetup {
+    pub config_path: PathBuf,
+    /// False if the project had a config already. It is never replaced.
+    pub created: bool,
+    pub provider: String,
+    /// What the provider still needs, if it cannot be used as things are.
+    pub missing: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct SpecSetup {
+    pub spec_id: SpecId,
+    pub spec_path: PathBuf,
+    pub created: bool,
+}
+
+/// How much of a spec to remove.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum CleanScope {
+    /// Documents, receipts and saved packets. The idea and the history stay.
+    #[default]
+    Outputs,
+    /// The spec's folder.
+    Everything,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Cleaned {
+    pub spec_id: SpecId,
+    pub removed: Vec<PathBuf>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Diagnosis {
+    #[schemars(with = "String")]
+    pub emitted_at: Timestamp,
+    /// Whether no check failed.
+    pub ok: bool,
+    /// Sorted by name.
+    pub checks: Vec<Check>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Check {
+    pub name: String,
+    pub status: CheckStatus,
+    pub details: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hint: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum CheckStatus {
+    Pass,
+    Warn,
+    Fail,
+}

@@ -1,0 +1,123 @@
+//! The state of a spec.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Phase, SpecId};
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct SpecStatus {
+    #[serde(flatten)]
+    pub progress: SpecProgress,
+    pub spec_path: PathBuf,
+    pub strict_validation: bool,
+    /// Keys of `[defaults]` and `[llm]` go by their own name, the others by their dotted path.
+    pub effective_config: BTreeMap<String, ConfigValue>,
+}
+
+/// How far a spec has come.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct SpecProgress {
+    pub spec_id: SpecId,
+    pub has_idea: bool,
+    /// All six phases, in order. Empty if the spec cannot be read; `warnings` then says why.
+    pub phase_statuses: Vec<PhaseStatus>,
+    pub artifacts: Vec<Artifact>,
+    /// The number of files that the review's unapplied diffs would change.
+    pub pending_fixups: usize,
+    /// Whether the latest attempt at any phase failed.
+    pub has_errors: bool,
+    pub warnings: Vec<String>,
+}
+
+impl SpecProgress {
+    /// The first phase that a run would redo.
+    pub fn next_phase(&self) -> Option<Phase> {
+        let mut phases = self.phase_statuses.iter();
+        let next = phases.find(|phase| phase.freshness != Some(Freshness::Fresh));
+        next.map(|phase| phase.phase_id)
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct PhaseStatus {
+    pub phase_id: Phase,
+    pub status: PhaseState,
+    /// Null when the phase has no document.
+    pub freshness: Option<Freshness>,
+    /// Whether someone has changed the document since xchecker wrote it.
+    pub edited: bool,
+    /// The receipt of the latest attempt.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub receipt_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub last_run: Option<Timestamp>,
+    /// Why the latest attempt failed. A fresh document outlives a failed attempt to redo it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum PhaseState {
+    Success,
+    Failed,
+    NotStarted,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Freshness {
+    Fresh,
+    /// The idea, the principles or an earlier document has changed since it was written.
+    Stale,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Artifact {
+    /// Relative to the spec's folder.
+    pub path: String,
+    pub blake3_first8: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct ConfigValue {
+    pub value: serde_json::Value,
+    pub source: ConfigSource,
+}
+
+/// Where a setting came from, weakest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ConfigSource {
+    Default,
+    UserConfig,
+    Config,
+    Dotenv,
+    Env,
+    Cli,
+}
+
+impl ConfigSource {
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Default => "default",
+            Self::UserConfig => "user config",
+            Self::Config => "project config",
+            Self::Dotenv => ".env",
+            Self::Env => "environment",
+            Self::Cli => "flag",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct SpecList {
+    /// Sorted by id.
+    pub specs: Vec<SpecProgress>,
+}
