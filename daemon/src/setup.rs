@@ -3,7 +3,8 @@
 use xchecker_protocol::project::{CleanScope, Cleaned, ProjectSetup, SpecSetup};
 use xchecker_protocol::{Failure, Phase, SpecId};
 
-use crate::config::{Project, ProviderKind};
+use crate::config::Project;
+use crate::config::ProviderKind::{Anthropic, ClaudeCli, GeminiCli, OpenAiCompatible, OpenRouter};
 use crate::llm::Provider;
 use crate::spec::Engine;
 use crate::store::{SpecDir, SpecWriter, files};
@@ -23,25 +24,26 @@ pub fn project(engine: &Engine, project: &Project) -> Result<ProjectSetup, Failu
     let problem_with =
         |kind| Provider::new(&trial, &engine.clients, kind, Phase::Requirements).err();
 
-    let may_choose = created && !project.is_set("llm.provider");
-    let others = [
-        ProviderKind::GeminiCli,
-        ProviderKind::Anthropic,
-        ProviderKind::OpenRouter,
-        ProviderKind::OpenAiCompatible,
-    ];
-    let mut candidates = [configured].into_iter().chain(others.into_iter().filter(|_| may_choose));
-    let provider = candidates.find(|&kind| problem_with(kind).is_none()).unwrap_or(configured);
+    let candidates = [configured, ClaudeCli, GeminiCli, Anthropic, OpenRouter, OpenAiCompatible];
+    let usable = candidates.into_iter().find(|&kind| problem_with(kind).is_none());
+    let provider =
+        usable.filter(|_| created && !project.is_set("llm.provider")).unwrap_or(configured);
     if created {
         let mut text =
             include_str!("config/starter.toml").replace("{provider}", &provider.to_string());
-        if provider == ProviderKind::OpenRouter && project.config.llm.openrouter.model.is_none() {
+        if provider == OpenRouter && project.config.llm.openrouter.model.is_none() {
             text.push_str(&format!("\n[llm.openrouter]\nmodel = \"{ANY_OPENROUTER_MODEL}\"\n"));
         }
         files::write(&config_path, text.as_bytes())?;
     }
     let missing = problem_with(provider).map(|failure| project.redacted(failure).message);
-    Ok(ProjectSetup { config_path, created, provider: provider.to_string(), missing })
+    Ok(ProjectSetup {
+        config_path,
+        created,
+        provider: provider.to_string(),
+        missing,
+        usable: usable.map(|kind| kind.to_string()),
+    })
 }
 
 pub fn spec(project: &Project, spec_id: SpecId) -> Result<SpecSetup, Failure> {

@@ -16,6 +16,8 @@ pub struct ProjectSetup {
     pub provider: String,
     /// What the provider still needs, if it cannot be used as things are.
     pub missing: Option<String>,
+    /// A provider that can be used: this one if it can, else another.
+    pub usable: Option<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]

@@ -30,9 +30,12 @@ pub async fn run(app: &App, args: Args) -> Exit {
     let setup = daemon.init_project(app.caller()).await?;
     app.output.result("init-json.v1", &setup, || {
         let verb = if setup.created { "Wrote" } else { "Kept" };
-        let next = match &setup.missing {
-            Some(problem) => format!("But {problem}.\n\n{WAYS_IN}"),
-            None => "Next: xc run my-feature --idea \"…\"".into(),
+        let next = match (&setup.missing, &setup.usable) {
+            (Some(problem), Some(usable)) => {
+                format!("But {problem}.\nThis works here: provider = \"{usable}\"")
+            }
+            (Some(problem), None) => format!("But {problem}.\n\n{WAYS_IN}"),
+            (None, _) => "Next: xc run my-feature --idea \"…\"".into(),
         };
         format!(
             "{verb} {}, with the provider {}.\n{next}\n",

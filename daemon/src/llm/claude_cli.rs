@@ -21,6 +21,7 @@ const CONFINEMENT: [&str; 8] = [
     "--disable-slash-commands",
     "--no-session-persistence",
 ];
+const LOG_IN: &str = "run `claude` and log in, or set ANTHROPIC_API_KEY";
 
 #[derive(Debug)]
 pub struct ClaudeCli {
@@ -91,11 +92,30 @@ async fn read_text(mut running: Running, call: &mut Call<'_>) -> Result<Stop, Ca
     }
     let mut exit = exit_of(running, call).await?;
     if !exit.status.success() {
-        exit.stderr.push_str(&std::mem::take(&mut call.yielded.text));
-        return Err(exit_error(&exit));
+        let said = std::mem::take(&mut call.yielded.text);
+        exit.stderr.push_str(&said);
+        return Err(failure_in_words(&said).unwrap_or_else(|| exit_error(&exit)));
     }
-    call.yielded.text = markers::extract(&call.yielded.text)?.to_owned();
+    let hint = "use --output-format stream-json, which can join the pieces of a long reply";
+    call.yielded.text = markers::extract(&call.yielded.text, hint)?.to_owned();
     Ok(Stop::Complete)
+}
+
+/// Text output has no fields, so the CLI's wording is all that tells its failures apart.
+fn failure_in_words(output: &str) -> Option<CallError> {
+    let said = output.lines().next()?;
+    if ["Invalid API key", "Not logged in"].iter().any(|opening| said.starts_with(opening)) {
+        return Some(CallError::fatal(said, LOG_IN));
+    }
+    let error = said.strip_prefix("API Error: ")?;
+    if error.contains("can't help with this") {
+        return Some(CallError::refusal());
+    }
+    let code = error.strip_prefix("Request rejected (").unwrap_or(error).split([' ', ')']).next();
+    Some(match code.and_then(|code| code.parse().ok()) {
+        Some(status) => CallError::from_status(status, said, None),
+        None => CallError::fatal(said, TRY_AGAIN),
+    })
 }
 
 async fn read_stream(mut running: Running, call: &mut Call<'_>) -> Result<Stop, CallError> {
@@ -193,9 +213,7 @@ fn failure(result: &Value, error: &str) -> CallError {
     let status = result["api_error_status"].as_u64().and_then(|status| status.try_into().ok());
     match (status, error) {
         _ if result["stop_reason"] == "refusal" => CallError::refusal(),
-        (_, "authentication_failed") => {
-            CallError::fatal(said, "run `claude` and log in, or set ANTHROPIC_API_KEY")
-        }
+        (_, "authentication_failed") => CallError::fatal(said, LOG_IN),
         (Some(status), _) => CallError::from_status(status, said, None),
         (None, "server_error") => CallError::transient(said),
         (None, _) => CallError::fatal(said, TRY_AGAIN),

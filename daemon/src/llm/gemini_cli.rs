@@ -1,17 +1,27 @@
 //! The Gemini CLI, cut down to a model that reads a prompt and writes a reply.
 
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde_json::{Value, json};
 use xchecker_protocol::{Failure, Phase};
 
 use super::call::{Call, CallError, Stop, TRY_AGAIN, Tokens};
-use super::program::{Program, exit_error, exit_of};
+use super::program::{Program, Scratch, exit_error, exit_of};
 use super::{Request, markers};
 use crate::config::Project;
-use crate::process::Exit;
+use crate::process::{Exit, ProcessError};
 use crate::secrets::Scanned;
 
 const DENY_ALL_TOOLS: &str = "[[rule]]\ntoolName = \"*\"\ndecision = \"deny\"\npriority = 999\n";
 const NO_KEY: i32 = 41;
+
+/// `@.` or `@./`, where the CLI would take it for a whole path, as in the pattern `[^@.]`.
+static MENTION_OF_THE_FOLDER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"\\?@(?:\\?\.(?:/\.?)*(?:[,;!?()\[\]{}"'`]|:\d)|(?:\\\.|\./\.?)\s|"\./?")"#)
+        .expect("a built-in pattern is valid")
+});
 
 #[derive(Debug)]
 pub struct GeminiCli {
@@ -29,18 +39,37 @@ impl GeminiCli {
     }
 
     /// The settings of the folder that it runs in.
-    fn settings(&self, model: &str) -> Value {
+    fn settings(&self) -> Value {
         let mut settings = json!({
-            // Its own ten attempts would go uncounted.
+            // Its own ten attempts would go uncounted. A few models have a fixed number instead.
             "general": {"maxAttempts": 1},
             "context": {"includeDirectoryTree": false},
+            // `@generalist` in the prompt would call on one.
+            "experimental": {"enableAgents": false},
         });
         if let Some(max_tokens) = self.max_tokens {
             let limit = json!({"generateContentConfig": {"maxOutputTokens": max_tokens}});
-            settings["modelConfigs"] =
-                json!({"customOverrides": [{"match": {"model": model}, "modelConfig": limit}]});
+            // A match on the model's name would miss an alias such as `flash`.
+            let rule = json!({"match": {"overrideScope": "core"}, "modelConfig": limit});
+            settings["modelConfigs"] = json!({"customOverrides": [rule]});
         }
         settings
+    }
+
+    /// The CLI reads the nearest `.env` above its folder, which may be a repository's, and only
+    /// failing that the user's, which may hold the key. This puts the user's nearest, yet outside
+    /// the folder that `@path` can attach from.
+    fn pass_on_users_env_file(&self, scratch: &Scratch) -> Result<(), ProcessError> {
+        let env = self.program.env();
+        let home = ["GEMINI_CLI_HOME", "HOME", "USERPROFILE"].iter().find_map(|name| env.get(name));
+        let own = home.and_then(|home| {
+            let files = [".gemini/.env", ".env"].map(|name| Path::new(home).join(name));
+            files.into_iter().find(|file| file.is_file())
+        });
+        match own {
+            Some(file) => scratch.link(".gemini/.env", &file),
+            None => scratch.write(".gemini/.env", "").map(drop),
+        }
     }
 
     pub async fn call(
@@ -50,14 +79,19 @@ impl GeminiCli {
         call: &mut Call<'_>,
     ) -> Result<Stop, CallError> {
         let (mut command, scratch) = self.program.command()?;
-        scratch.write("work/.gemini/settings.json", &self.settings(model).to_string())?;
+        scratch.write("work/.gemini/settings.json", &self.settings().to_string())?;
+        // An `@path` that names an ignored file is left as it is.
+        scratch.write("work/.geminiignore", "*\n")?;
+        self.pass_on_users_env_file(&scratch)?;
         command
+            // `--skip-trust` takes effect only after the folder's settings have been passed over.
+            .env("GEMINI_CLI_TRUST_WORKSPACE", "true")
             .env("GEMINI_SYSTEM_MD", scratch.write("system.md", &request.system)?)
-            .args(["-o", "stream-json", "-m", model, "--skip-trust", "--admin-policy"])
+            .args(["-o", "stream-json", "-m", model, "--admin-policy"])
             .arg(scratch.write("deny.toml", DENY_ALL_TOOLS)?)
             .args(["-e", "none", "--allowed-mcp-server-names", "none"]);
         // It reports success for a reply that a token limit or a safety filter cut off.
-        let prompt = markers::demand(request.flattened());
+        let prompt = markers::demand(escape_folder_mentions(&request.flattened()));
         // It echoes the prompt, in which JSON may spend six bytes on one.
         let line_cap = call.room + prompt.len() * 6;
         let mut running = self.program.spawn(command, prompt)?;
@@ -82,9 +116,21 @@ impl GeminiCli {
         if result["status"] != "success" || !exit.status.success() {
             return Err(failure(result["error"]["message"].as_str().unwrap_or(&complaint), &exit));
         }
-        call.yielded.text = markers::extract(&call.yielded.text)?.to_owned();
+        let hint = match self.max_tokens {
+            Some(_) => "raise max_tokens in the phase's table under [llm.gemini.profiles]",
+            None => TRY_AGAIN,
+        };
+        call.yielded.text = markers::extract(&call.yielded.text, hint)?.to_owned();
         Ok(Stop::Complete)
     }
+}
+
+/// Once any `@path` resolves, the CLI rewrites the spaces and backslashes around every `@` in the
+/// prompt. Only the folder itself cannot be hidden from it. The backslash reaches the model, so no
+/// other `@` gets one.
+fn escape_folder_mentions(prompt: &str) -> String {
+    let escape = |found: &regex::Captures<'_>| format!("\\{}", found[0].trim_start_matches('\\'));
+    MENTION_OF_THE_FOLDER.replace_all(prompt, escape).into_owned()
 }
 
 fn read_stats(stats: &Value, call: &mut Call<'_>) {
@@ -97,8 +143,10 @@ fn read_stats(stats: &Value, call: &mut Call<'_>) {
         cache_read,
         output,
     });
-    call.yielded.model =
-        stats["models"].as_object().and_then(|models| models.keys().next().cloned());
+    // It also lists a model that it routed with, or that failed before it fell back to another.
+    let models = stats["models"].as_object().into_iter().flatten();
+    let writer = models.max_by_key(|(_, used)| used["output_tokens"].as_u64());
+    call.yielded.model = writer.map(|(model, _)| model.clone());
 }
 
 fn failure(said: &str, exit: &Exit) -> CallError {
@@ -114,7 +162,22 @@ fn failure(said: &str, exit: &Exit) -> CallError {
             "run `gemini` and log in, or set GEMINI_API_KEY",
         ),
         None if said.is_empty() => exit_error(exit),
+        None if said.contains("was blocked") => CallError::refusal(),
         None if exit.status.success() => CallError::transient(said),
         None => CallError::fatal(said, TRY_AGAIN),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_at_sign_that_names_the_folder_is_escaped() {
+        for mention in ["[^@.]", r"(@\.)", "@./ ", r#"@".""#, "@.:12"] {
+            assert_eq!(escape_folder_mentions(mention), mention.replace('@', r"\@"));
+        }
+        let harmless = r#"a@b.c @.env @./src .+@.+ [^\@.] "$@" ends in @. Then"#;
+        assert_eq!(escape_folder_mentions(harmless), harmless);
     }
 }

@@ -1,6 +1,6 @@
 //! Tells a whole reply from a broken one, for output that does not say which it is.
 
-use super::call::{CallError, TRY_AGAIN};
+use super::call::CallError;
 
 const BEGIN: &str = "<<<BEGIN DOCUMENT>>>";
 const END: &str = "<<<END DOCUMENT>>>";
@@ -10,8 +10,8 @@ pub fn demand(prompt: String) -> String {
 }
 
 /// The text between the markers. A program that retried has printed its broken attempts first,
-/// so the last beginning counts.
-pub fn extract(output: &str) -> Result<&str, CallError> {
+/// so the last beginning counts. `hint` is the advice for a reply that is not whole.
+pub fn extract<'a>(output: &'a str, hint: &str) -> Result<&'a str, CallError> {
     let starts_a_document = |rest: &&str| rest.trim_start_matches([' ', '\r']).starts_with('\n');
     let beginnings = output.rmatch_indices(BEGIN).map(|(at, _)| &output[at + BEGIN.len()..]);
     let document =
@@ -19,7 +19,7 @@ pub fn extract(output: &str) -> Result<&str, CallError> {
     document.map(|(document, _)| document.trim()).ok_or_else(|| {
         CallError::fatal(
             "the reply lacks its begin or end marker, so it was cut off or stopped",
-            TRY_AGAIN,
+            hint,
         )
     })
 }
@@ -31,7 +31,7 @@ mod tests {
     #[test]
     fn only_the_last_attempt_counts() {
         let output = format!("{BEGIN}\n# Title\ncut he{BEGIN}\n# Title\nWhole.\n{END}\n");
-        assert_eq!(extract(&output).unwrap(), "# Title\nWhole.");
+        assert_eq!(extract(&output, "").unwrap(), "# Title\nWhole.");
     }
 
     #[test]
@@ -41,7 +41,7 @@ mod tests {
             format!("the rest.\n{END}"),
             format!("{BEGIN}\na\n{END}\n{BEGIN}\nb"),
         ] {
-            assert!(extract(&output).is_err(), "{output:?}");
+            assert!(extract(&output, "").is_err(), "{output:?}");
         }
     }
 }

@@ -50,11 +50,14 @@ impl Program {
                 .tempdir_in(&self.temp_dir)
                 .map_err(ProcessError::Io)?,
         );
-        // Searches for instruction files and `.env` stop at these, even if the folder for
-        // temporary files is inside a repository.
+        // The search for instruction files stops here, even if the folder for temporary files is
+        // inside a repository.
         scratch.write("work/.git/keep", "")?;
-        scratch.write("work/.env", "")?;
         Ok((process::command(&self.path, &self.env, &scratch.0.path().join("work")), scratch))
+    }
+
+    pub(super) fn env(&self) -> &Env {
+        &self.env
     }
 
     pub(super) fn spawn(&self, command: Command, input: String) -> Result<Running, CallError> {
@@ -90,9 +93,24 @@ pub struct Scratch(TempDir);
 
 impl Scratch {
     pub fn write(&self, name: &str, content: &str) -> Result<PathBuf, ProcessError> {
+        let path = self.place(name)?;
+        fs::write(&path, content)?;
+        Ok(path)
+    }
+
+    /// Makes a file readable under `name`. Where links need privileges it is copied; there the
+    /// folder for temporary files is the user's own.
+    pub fn link(&self, name: &str, original: &Path) -> Result<(), ProcessError> {
+        #[cfg(unix)]
+        std::os::unix::fs::symlink(original, self.place(name)?)?;
+        #[cfg(not(unix))]
+        fs::copy(original, self.place(name)?)?;
+        Ok(())
+    }
+
+    fn place(&self, name: &str) -> Result<PathBuf, ProcessError> {
         let path = self.0.path().join(name);
         fs::create_dir_all(path.parent().unwrap_or(self.0.path()))?;
-        fs::write(&path, content)?;
         Ok(path)
     }
 }

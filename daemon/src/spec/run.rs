@@ -59,8 +59,15 @@ impl Run<'_> {
                 );
             }
         };
-        if self.adopt(&snapshot)? | new_idea.is_some() {
-            new_idea.map(|idea| self.spec.replace(IDEA_FILE, &idea)).transpose()?;
+        // Documents that are there before any idea is count as written from the first.
+        if snapshot.idea.is_none() {
+            snapshot.idea = new_idea.clone().map(Into::into);
+        }
+        let adopted = self.adopt(&snapshot)?;
+        if let Some(idea) = &new_idea {
+            self.spec.replace(IDEA_FILE, idea)?;
+        }
+        if adopted || new_idea.is_some() {
             snapshot = self.snapshot()?;
         }
         for phase in phases {
