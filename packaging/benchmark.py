@@ -1,0 +1,110 @@
+#!/usr/bin/env python3
+"""Times xc beside the xchecker CLI, on the same project and the same instant provider.
+
+    packaging/benchmark.py --xc target/release/xc --peer "$(command -v xchecker)"
+
+The two take turns, so that a change in the machine's load falls on both. Figures are medians.
+"""
+
+import argparse
+import json
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+DEMO = Path(__file__).parent / "demo"
+IDEA = b"Export the report as CSV\n"
+
+
+def claude_output(document: str) -> str:
+    """One stream that both read: the xchecker CLI wants bare API events, xc the CLI's own."""
+    message = {"id": "m", "model": "instant", "content": [{"type": "text", "text": document}]}
+    usage = {"input_tokens": 1, "output_tokens": 1}
+    events = [
+        {"type": "content_block_delta", "delta": {"type": "text_delta", "text": document}},
+        {"type": "message_stop", "message": {"model": "instant", "usage": usage}},
+        {"type": "assistant", "message": message},
+        {"type": "result", "is_error": False, "stop_reason": "end_turn", "usage": usage},
+    ]
+    return "".join(json.dumps(event) + "\n" for event in events)
+
+
+@dataclass
+class Contender:
+    program: Path
+    project: Path
+    env: dict[str, str]
+
+    def run(self, *args: str) -> float:
+        """The command's wall time in milliseconds."""
+        started = time.perf_counter()
+        subprocess.run(
+            [self.program, *args],
+            input=IDEA,
+            cwd=self.project,
+            env=self.env,
+            capture_output=True,
+            check=True,
+        )
+        return (time.perf_counter() - started) * 1000
+
+
+def set_up(program: Path, source: Path, scratch: Path) -> Contender:
+    shutil.copytree(source, scratch / "project", symlinks=True)
+    (scratch / "project/.git").mkdir(exist_ok=True)
+    document = (DEMO / "replies/00-requirements.md").read_text()
+    claude = scratch / "claude"
+    # Each reply differs from the last, so that every run has a document to replace.
+    claude.write_text(
+        '#!/bin/sh\n[ "$1" = --version ] && echo 2.1.358 && exit\n'
+        'cat >/dev/null; sed "s/# Requirements/& $$/" "$0.jsonl"\n'
+    )
+    claude.chmod(0o755)
+    claude.with_suffix(".jsonl").write_text(claude_output(document))
+    env = {"HOME": str(scratch), "PATH": f"{scratch}:/usr/bin:/bin"}
+    return Contender(program.resolve(), scratch / "project", env)
+
+
+def compare(name: str, ours: Contender, peer: Contender, args: list[str], runs: int) -> None:
+    is_cold = "cold" in name
+    times: list[tuple[float, float]] = []
+    for _ in range(runs):
+        ours.run("daemon", "stop" if is_cold else "start")
+        times.append((ours.run(*args), peer.run(*args)))
+    mine, theirs = (statistics.median(column) for column in zip(*times))
+    print(f"| {name} | {mine:.1f} ms | {theirs:.1f} ms | {theirs / mine:.1f} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("--xc", type=Path, required=True)
+    parser.add_argument("--peer", type=Path, required=True)
+    parser.add_argument("--project", type=Path, default=DEMO / "project")
+    parser.add_argument("--runs", type=int, default=40)
+    args = parser.parse_args()
+
+    with tempfile.TemporaryDirectory() as scratch:
+        ours = set_up(args.xc, args.project, Path(scratch, "ours"))
+        peer = set_up(args.peer, args.project, Path(scratch, "peer"))
+        phase = ["resume", "csv", "--phase", "requirements"]
+        status = ["status", "csv", "--json"]
+        try:
+            for contender in (ours, peer):
+                contender.run("spec", "csv")
+            print("| Command | xc | xchecker | Ratio |\n|---|---|---|---|")
+            compare("`status --json`", ours, peer, status, args.runs)
+            compare("One phase", ours, peer, phase, args.runs)
+            compare("`status --json`, cold", ours, peer, status, args.runs)
+            compare("One phase, cold", ours, peer, phase, args.runs)
+        finally:
+            ours.run("daemon", "stop")
+
+
+if __name__ == "__main__":
+    main()
