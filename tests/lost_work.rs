@@ -28,7 +28,7 @@ fn clean_asks_first_and_keeps_the_idea_unless_it_is_hard() {
     project.xc(&["clean", "csv", "--yes"]).exits(0);
     assert_eq!(
         project.files(".xchecker/specs").into_values().collect::<Vec<_>>(),
-        [format!("{IDEA}\n")]
+        [documents::for_phase("requirements"), documents::for_phase("design"), format!("{IDEA}\n")]
     );
     project.xc(&["clean", "csv", "--hard"]).exits(0);
     assert!(!project.has(".xchecker/specs/csv"));
@@ -139,4 +139,14 @@ fn a_corrupt_receipt_costs_only_itself() {
     project.xc(&["doctor", "--strict-exit"]).exits(1);
     project.xc(&["run", "csv"]).exits(0);
     assert_eq!(server.take_phases(), "");
+}
+
+#[test]
+fn cleaning_keeps_a_copy_of_what_the_user_wrote() {
+    let (project, _server) = Project::through("requirements");
+    project.write(documents::REQUIREMENTS_PATH, "# MARK_by_hand\n");
+    project.write(".xchecker/specs/csv/artifacts/notes.md", "MARK_notes\n");
+    project.xc(&["clean", "csv", "--yes"]).exits(0);
+    assert!(!project.has(".xchecker/specs/csv/artifacts"));
+    assert_has(&project.history(), "MARK_by_hand\nMARK_notes");
 }

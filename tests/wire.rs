@@ -64,3 +64,51 @@ fn any_command_starts_the_daemon_and_stop_ends_it() {
     eventually("the daemon exits", || !is_alive(pid));
     project.xc(&["daemon", "logs"]).exits(0).prints("stopping");
 }
+
+#[test]
+fn batches_notifications_and_bad_messages_get_the_answers_of_json_rpc_2() {
+    let project = Project::new();
+    let mut rpc = Rpc::connect(&project);
+    for (message, id, code) in [
+        (&b"{\"jsonrpc\": oops"[..], Value::Null, -32700),
+        (b"\xff\xfe", Value::Null, -32700),
+        (b"[]", Value::Null, -32600),
+        (br#"{"jsonrpc":"2.0","method":1}"#, Value::Null, -32600),
+        (br#"{"jsonrpc":"1.0","id":3,"method":"daemon.hello"}"#, json!(3), -32600),
+        (br#"{"jsonrpc":"2.0","id":-1.5,"method":"no.such"}"#, json!(-1.5), -32601),
+        (
+            br#"{"jsonrpc":"2.0","id":"x","method":"spec.status","params":{"spec_id":7}}"#,
+            json!("x"),
+            -32602,
+        ),
+    ] {
+        rpc.send(message);
+        let response = rpc.receive().unwrap();
+        assert_eq!(
+            (&response["id"], &response["error"]["code"]),
+            (&id, &json!(code)),
+            "{response}"
+        );
+    }
+
+    let notification = |method| json!({"jsonrpc": "2.0", "method": method});
+    rpc.send(notification("no.such").to_string());
+    rpc.send(json!([notification("daemon.hello"), notification("spec.list")]).to_string());
+    rpc.send(
+        json!([1, notification("daemon.hello"), {"jsonrpc": "2.0", "id": 9, "method": "job.list"}])
+            .to_string(),
+    );
+    rpc.half_close();
+    let batch = rpc.receive().unwrap();
+    assert_eq!((&*column(&batch, "id"), &batch[0]["error"]["code"]), ("null 9", &json!(-32600)));
+    assert_eq!((&batch[1]["result"], rpc.receive()), (&json!({"jobs": []}), None));
+}
+
+#[test]
+fn an_overlong_message_is_refused_and_costs_only_its_connection() {
+    let project = Project::new();
+    let (mut rpc, mut other) = (Rpc::connect(&project), Rpc::connect(&project));
+    rpc.send(vec![b'['; 64 << 20]);
+    assert_eq!(rpc.receive().unwrap()["error"]["code"], -32007);
+    assert_eq!(other.call("job.list", json!({})), json!({"jobs": []}));
+}

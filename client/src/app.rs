@@ -7,7 +7,7 @@ use tokio::sync::OnceCell;
 use xchecker_protocol::location::Location;
 use xchecker_protocol::{Caller, Failure};
 
-use crate::connect::Connection;
+use crate::connect::{Connection, IfBusy};
 use crate::render::Output;
 
 pub struct App {
@@ -25,7 +25,12 @@ pub struct App {
 impl App {
     /// The project's daemon, started if need be.
     pub async fn daemon(&self) -> Result<&Client, Failure> {
-        Ok(&self.connection.get_or_try_init(|| Connection::open(self)).await?.client)
+        self.daemon_or(IfBusy::StandIn).await
+    }
+
+    /// As [`Self::daemon`], for a command that a private daemon is no use to.
+    pub async fn daemon_or(&self, if_busy: IfBusy) -> Result<&Client, Failure> {
+        Ok(&self.connection.get_or_try_init(|| Connection::open(self, if_busy)).await?.client)
     }
 
     pub fn caller(&self) -> Option<Caller> {

@@ -1,7 +1,8 @@
 //! The command line. Each command's arguments are beside its code, in `commands/`.
 
 use crate::commands::{
-    clean, context, daemon, demo, doctor, init, prompt, resume, run, spec, status, submit,
+    attach, budget, cancel, clean, context, daemon, demo, doctor, init, prompt, resume, run, spec,
+    status, submit, trust,
 };
 use crate::flags::Flags;
 
@@ -47,6 +48,18 @@ pub enum Command {
     Clean(clean::Args),
     /// Check the config, the provider and the state directory
     Doctor(doctor::Args),
+    /// List running, queued and recent jobs
+    Jobs,
+    /// Follow a job from its beginning
+    Attach(attach::Args),
+    /// Cancel jobs
+    Cancel(cancel::Args),
+    /// Show who holds which spec
+    Locks,
+    /// Show what has been spent, and the caps
+    Budget(budget::Args),
+    /// Allow the hooks, programs, hosts and prices in the project's config
+    Trust(trust::Args),
     /// Start, stop or inspect this project's daemon
     #[command(subcommand)]
     Daemon(daemon::Action),

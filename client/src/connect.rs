@@ -26,23 +26,35 @@ pub struct Connection {
     private: Option<Child>,
 }
 
+/// What a command does while an older daemon finishes the work that has been paid for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum IfBusy {
+    /// Uses a private daemon.
+    StandIn,
+    Wait,
+    /// Talks to the older one, whose jobs it is about.
+    UseIt,
+}
+
 impl Connection {
-    pub async fn open(app: &App) -> Result<Self, Failure> {
+    pub async fn open(app: &App, if_busy: IfBusy) -> Result<Self, Failure> {
         if app.no_daemon {
-            let mut child = spawn::private(app)?;
-            let (input, output) = child
-                .stdout
-                .take()
-                .zip(child.stdin.take())
-                .ok_or_else(|| Failure::failed("the daemon has no pipes"))?;
-            return Ok(Self { client: transport::client(input, output), private: Some(child) });
+            return Self::private(app);
         }
         let mut deadline = Instant::now() + PATIENCE;
         let mut pause = Duration::from_millis(2);
         while Instant::now() < deadline {
             match running(&app.location).await {
                 Some((client, hello)) if hello.is_older_than(&app.daemon_path) => {
-                    stop(&client, StopMode::FinishJobs).await;
+                    let is_busy = client
+                        .daemon_status()
+                        .await
+                        .is_ok_and(|status| status.jobs_running + status.jobs_queued > 0);
+                    match if_busy {
+                        IfBusy::StandIn if is_busy => return Self::private(app),
+                        IfBusy::UseIt if is_busy => return Ok(Self { client, private: None }),
+                        _ => stop(&client, StopMode::FinishJobs).await,
+                    }
                     deadline = Instant::now() + PATIENCE;
                 }
                 Some((client, _)) => return Ok(Self { client, private: None }),
@@ -62,6 +74,13 @@ impl Connection {
             app.location.state_dir.display()
         ))
         .hint("it may be stopped, or another user's; end it, or pass --no-daemon"))
+    }
+
+    fn private(app: &App) -> Result<Self, Failure> {
+        let mut child = spawn::private(app)?;
+        let pipes = child.stdout.take().zip(child.stdin.take());
+        let (input, output) = pipes.ok_or_else(|| Failure::failed("the daemon has no pipes"))?;
+        Ok(Self { client: transport::client(input, output), private: Some(child) })
     }
 
     pub async fn close(self) {

@@ -27,7 +27,7 @@ pub use self::commands::demo::Demo;
 use self::render::Output;
 
 pub fn main(demo: &Demo) -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::try_parse().unwrap_or_else(|error| refuse(&error));
     let output = Output { json: cli.json, cwd: std::env::current_dir().unwrap_or_default() };
     let outcome = app(&cli, output.clone()).and_then(|app| {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
@@ -39,6 +39,17 @@ pub fn main(demo: &Demo) -> ExitCode {
         })
     });
     outcome.unwrap_or_else(|failure| output.fail(&failure))
+}
+
+/// Exits for a command line that cannot be read, or that asks only for help.
+fn refuse(error: &clap::Error) -> ! {
+    if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") {
+        let text = error.to_string();
+        let problem = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+        let output = Output { json: true, cwd: PathBuf::new() };
+        output.failure_as_json(&Failure::usage(problem).hint("see `xc help`"));
+    }
+    error.exit()
 }
 
 fn app(cli: &Cli, output: Output) -> Result<App, Failure> {
@@ -58,6 +69,7 @@ fn app(cli: &Cli, output: Output) -> Result<App, Failure> {
         user_dirs: UserDirs::of_this_process(),
         config: cli.flags.config.clone(),
         settings: cli.flags.settings(),
+        attended: true,
     };
     Ok(App {
         location,

@@ -43,6 +43,9 @@ fn command(app: &App) -> Command {
 }
 
 fn start(app: &App, command: &mut Command) -> Result<Child, Failure> {
+    // A pipe or lock that a script left open in this process would otherwise be held for good.
+    #[cfg(unix)]
+    close_fds::set_fds_cloexec(3, &[]);
     command.spawn().map_err(|error| {
         Failure::failed(format!("cannot start {}: {error}", app.daemon_path.display()))
             .hint("install xc and xcheckerd in the same folder")

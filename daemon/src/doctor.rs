@@ -1,32 +1,40 @@
 //! Checks that a run could work, without making a paid call.
 
+use std::net::TcpStream;
 use std::path::Path;
+use std::time::Duration;
 
 use jiff::Timestamp;
 use xchecker_protocol::project::{Check, CheckStatus, Diagnosis};
 use xchecker_protocol::text::count;
 use xchecker_protocol::{Failure, Phase};
 
-use crate::config::{Project, ProviderKind, RunnerMode};
-use crate::llm::{Program, Provider};
+use crate::config::{Project, ProviderKind, RunnerMode, Url};
+use crate::llm::{self, Program, Provider};
 use crate::spec::Engine;
-use crate::store::{self, SpecDir, StoreError, files};
+use crate::store::{self, SpecDir, StoreError, files, ledger};
+
+/// The share of a daily cap from which `doctor` warns.
+const NEAR_THE_CAP: f64 = 0.8;
 
 pub async fn diagnose(
     engine: &Engine,
     state_dir: &Path,
     project: Result<Project, Failure>,
+    torn_journal_lines: &[String],
 ) -> Diagnosis {
     let mut checks = vec![
         check("write_permissions", write_permissions(state_dir)),
         check("atomic_rename", atomic_rename(state_dir)),
         receipts(state_dir),
+        torn("journal", "the journal of jobs can be read", torn_journal_lines),
     ];
     match project {
         Err(failure) => checks.push(check("config_parse", Err(failure))),
         Ok(project) => {
             checks.push(unless_any("config_parse", "the config is valid", &project.warnings()));
             checks.push(check("runner_selection", runner(&project)));
+            checks.extend([budget(&project), ledger(&project), trust(&project)]);
             checks.extend(provider(engine, &project).await);
             checks.iter_mut().for_each(|check| {
                 check.details = project.scanner.redact(&check.details).into_owned()
@@ -91,6 +99,56 @@ fn receipts(state_dir: &Path) -> Check {
     }
 }
 
+fn torn(name: &str, fine: &str, lines: &[String]) -> Check {
+    let problems: Vec<String> = lines.iter().map(|line| format!("{line} is torn")).collect();
+    let hint = (!lines.is_empty()).then(|| "a torn line is passed over; it can be deleted".into());
+    Check { hint, ..unless_any(name, fine, &problems) }
+}
+
+fn ledger(project: &Project) -> Check {
+    let today = ledger::day_of(Timestamp::now());
+    let lines = project.user_data_dir().and_then(|dir| {
+        let file = ledger::file(dir, today);
+        let torn = ledger::read(dir, today)?.into_iter().filter_map(Result::err);
+        Ok(torn.map(|number| format!("{}:{number}", file.display())).collect::<Vec<_>>())
+    });
+    match lines {
+        Ok(lines) => torn("ledger", "today's ledger can be read", &lines),
+        Err(failure) => check("ledger", Err(failure)),
+    }
+}
+
+fn budget(project: &Project) -> Check {
+    let spending = match llm::spending(project, 1) {
+        Ok(spending) => spending,
+        Err(failure) => return check("budget", Err(failure)),
+    };
+    let (whose, gauge) = match spending.today_here.share() > spending.today.share() {
+        true => ("this project has", spending.today_here),
+        false => ("your projects have", spending.today),
+    };
+    let summary = check("budget", Ok(format!("{whose} used {gauge} today")));
+    if gauge.share() < NEAR_THE_CAP {
+        return summary;
+    }
+    let hint = Some("that is near the cap, at which calls are refused; see `xc budget`".into());
+    Check { status: CheckStatus::Warn, hint, ..summary }
+}
+
+/// Never a warning: a project that is only run by hand needs no trust.
+fn trust(project: &Project) -> Check {
+    let permissions = project.trust().permissions;
+    let details = match permissions.iter().filter(|permission| !permission.trusted).count() {
+        _ if permissions.is_empty() => "the project's config needs none".into(),
+        0 => "the project's config is trusted".into(),
+        untrusted => format!(
+            "{} not trusted, so editors cannot start runs; see `xc trust --show`",
+            count(untrusted, "setting")
+        ),
+    };
+    check("trust", Ok(details))
+}
+
 fn runner(project: &Project) -> Result<String, Failure> {
     match project.config.runner.mode {
         RunnerMode::Wsl => Err(Failure::usage("the WSL runner is not available")
@@ -106,17 +164,36 @@ async fn provider(engine: &Engine, project: &Project) -> Vec<Check> {
     };
     let address = provider.url().map(|url| format!(" at {}", url.0)).unwrap_or_default();
     let summary = format!("{} with the model {}{address}", provider.kind, provider.model);
-    let mut checks = vec![unless_any("llm_provider", &summary, provider.stands_in.as_slice())];
+    let is_down = provider.url().is_some_and(|url| url.is_loopback() && !is_listening(url));
+    let down = is_down.then(|| format!("{summary}, where nothing is listening"));
+    let problems: Vec<String> = provider.stands_in.clone().into_iter().chain(down).collect();
+    let mut checks = vec![unless_any("llm_provider", &summary, &problems)];
     if let Some(program) = provider.program() {
-        checks.extend(program_checks(provider.kind, program).await);
+        let trusted = provider.require_trusted_program(project);
+        checks.extend(program_checks(provider.kind, program, trusted).await);
     }
     checks
 }
 
-async fn program_checks(kind: ProviderKind, program: &Program) -> [Check; 2] {
+fn is_listening(url: &Url) -> bool {
+    let addresses = url.0.socket_addrs(|| None).unwrap_or_default();
+    addresses
+        .iter()
+        .any(|address| TcpStream::connect_timeout(address, Duration::from_secs(1)).is_ok())
+}
+
+async fn program_checks(
+    kind: ProviderKind,
+    program: &Program,
+    trusted: Result<(), Failure>,
+) -> [Check; 2] {
     let name = if kind == ProviderKind::ClaudeCli { "claude" } else { "gemini" };
-    [
-        check(&format!("{name}_path"), Ok(program.path.display().to_string())),
-        check(&format!("{name}_version"), program.version().await),
-    ]
+    let version = match trusted {
+        Ok(()) => check(&format!("{name}_version"), program.version().await),
+        Err(untrusted) => Check {
+            status: CheckStatus::Warn,
+            ..check(&format!("{name}_version"), Err(untrusted.meaning("not checked")))
+        },
+    };
+    [check(&format!("{name}_path"), Ok(program.path.display().to_string())), version]
 }

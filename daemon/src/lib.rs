@@ -3,6 +3,7 @@
 mod config;
 mod context;
 mod doctor;
+mod hooks;
 mod jobs;
 mod llm;
 mod patch;

@@ -46,11 +46,21 @@ pub fn project(engine: &Engine, project: &Project) -> Result<ProjectSetup, Failu
     })
 }
 
-pub fn spec(project: &Project, spec_id: SpecId) -> Result<SpecSetup, Failure> {
-    let spec = SpecWriter::acquire(&project.state_dir, &spec_id)?;
+pub async fn spec(
+    engine: &Engine,
+    project: &Project,
+    spec_id: SpecId,
+    create_lock: bool,
+) -> Result<SpecSetup, Failure> {
+    let spec = SpecWriter::briefly(&project.state_dir, &spec_id, "xc init")?;
     let created = !spec.exists();
+    let mut lock = None;
+    if create_lock {
+        project.require_consent()?;
+        lock = Some(engine.create_lockfile(project, &spec).await?);
+    }
     spec.create()?;
-    Ok(SpecSetup { spec_id, spec_path: spec.path.clone(), created })
+    Ok(SpecSetup { spec_id, spec_path: spec.path.clone(), created, lock })
 }
 
 pub fn clean(
@@ -63,7 +73,7 @@ pub fn clean(
     let removed = if dry_run {
         dir.folders_in(scope)
     } else {
-        SpecWriter::acquire(&project.state_dir, &spec_id)?.clean(scope)?
+        SpecWriter::briefly(&project.state_dir, &spec_id, "xc clean")?.clean(scope)?
     };
     Ok(Cleaned { spec_id, removed })
 }

@@ -7,23 +7,27 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Value, json};
 
+use crate::budget::Spending;
 use crate::daemon::{DaemonStatus, Hello, StopMode};
 use crate::job::{Event, Plan, Prompt, RunRequest, Submitted};
+use crate::lock::{Lease, LeaseId, LockList};
 use crate::packet::PacketManifest;
 use crate::project::{CleanScope, Cleaned, Diagnosis, ProjectSetup, SpecSetup};
+use crate::queue::JobList;
 use crate::status::{SpecList, SpecStatus};
+use crate::trust::Trust;
 use crate::{Caller, Failure, JobId, Phase, SpecId};
 
 macro_rules! api {
     ($(
         $(#[doc = $doc:literal])+
-        $name:literal fn $method:ident($($param:ident: $type:ty),*) -> $result:ty;
+        $name:literal $([$option:ident])? fn $method:ident($($param:ident: $type:ty),*) -> $result:ty;
     )+) => {
         #[rpc(server, client)]
         pub trait Api {
             $(
                 $(#[doc = $doc])+
-                #[method(name = $name, param_kind = map, blocking)]
+                #[method(name = $name, param_kind = map, blocking $(, $option)?)]
                 fn $method(&self $(, $param: $type)*) -> Result<$result, Failure>;
             )+
 
@@ -72,12 +76,16 @@ api! {
     /// Gives a spec's progress and the settings in effect.
     "spec.status" fn status(spec_id: SpecId, caller: Option<Caller>) -> SpecStatus;
 
-    /// Makes a spec's folder.
-    "spec.init" fn init_spec(spec_id: SpecId, caller: Option<Caller>) -> SpecSetup;
+    /// Makes a spec's folder, and with `create_lock` writes its lockfile afresh.
+    "spec.init" fn init_spec(
+        spec_id: SpecId, create_lock: Option<bool>, caller: Option<Caller>
+    ) -> SpecSetup;
 
     /// Removes what a spec has produced, or all of it. With `dry_run`, only names the paths.
+    /// `force` breaks a stale lease.
     "spec.clean" fn clean(
-        spec_id: SpecId, scope: Option<CleanScope>, dry_run: Option<bool>, caller: Option<Caller>
+        spec_id: SpecId, scope: Option<CleanScope>, dry_run: Option<bool>, force: Option<bool>,
+        caller: Option<Caller>
     ) -> Cleaned;
 
     /// Says what the packet of a phase (by default, the next) would hold.
@@ -97,8 +105,39 @@ api! {
     /// Queues a run and returns its id at once.
     "job.submit" fn submit(request: RunRequest, caller: Option<Caller>) -> Submitted;
 
+    /// Lists the jobs that have yet to end, and the latest that have.
+    "job.list" fn jobs() -> JobList;
+
     /// Cancels a job. Returns false if it had already ended.
     "job.cancel" fn cancel(job_id: JobId) -> bool;
+
+    /// Takes a spec's lock, in the name of `holder`, for `ttl_seconds` (by default, the config's
+    /// `lock_ttl_seconds`). `force` breaks a stale lease.
+    "lock.acquire" [with_extensions] fn acquire(
+        spec_id: SpecId, holder: Option<String>, ttl_seconds: Option<u32>, force: Option<bool>,
+        caller: Option<Caller>
+    ) -> Lease;
+
+    /// Extends a lease by its TTL, or by a new one. Fails if it has expired or been broken.
+    "lock.renew" [with_extensions] fn renew(lease_id: LeaseId, ttl_seconds: Option<u32>) -> Lease;
+
+    /// Ends a lease. Returns false if it had ended already.
+    "lock.release" fn release(lease_id: LeaseId) -> bool;
+
+    /// Lists the specs that are held, by this daemon or by any other process.
+    "lock.list" fn locks() -> LockList;
+
+    /// Gives today's spending against the caps, and that of the last `days` (default 30).
+    "budget.status" fn budget(days: Option<u16>, caller: Option<Caller>) -> Spending;
+
+    /// Lists the project's settings that need trust, and says which have it.
+    "trust.status" fn trust(caller: Option<Caller>) -> Trust;
+
+    /// Trusts those settings as they are now. Call it only when the user has seen them and agreed.
+    "trust.grant" fn grant_trust(caller: Option<Caller>) -> Trust;
+
+    /// Withdraws all trust from the project.
+    "trust.revoke" fn revoke_trust(caller: Option<Caller>) -> Trust;
 
     /// Returns the OpenRPC description of this API.
     "rpc.discover" fn discover() -> Value;

@@ -23,6 +23,9 @@ pub struct Caller {
     pub config: Option<PathBuf>,
     /// Config values that override all others, by dotted key: `{"defaults.model": "sonnet"}`.
     pub settings: BTreeMap<String, serde_json::Value>,
+    /// Whether the user typed this command, and so lets the project's hooks and programs run, as
+    /// with `make`. Editors and agents leave it false, and then those need `trust.grant`.
+    pub attended: bool,
 }
 
 /// Environment variables. They hold keys, so they are never logged or stored.

@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::lock::LeaseId;
 use crate::packet::PacketManifest;
+use crate::queue::Urgency;
 use crate::{Failure, JobId, Phase, SpecId};
 
 /// Work to do on one spec.
@@ -21,11 +23,34 @@ pub struct RunRequest {
     /// Apply the review's diffs rather than preview them.
     #[serde(default)]
     pub apply_fixups: bool,
+    /// Fail if the model or its program differs from the spec's lockfile.
+    #[serde(default)]
+    pub strict_lock: bool,
+    /// If the spec is held, queue behind the holder rather than fail.
+    #[serde(default)]
+    pub wait: bool,
+    /// Break a stale lease on the spec.
+    #[serde(default)]
+    pub force: bool,
+    /// Run under this lease, which the client holds on the spec.
+    pub lease_id: Option<LeaseId>,
+    #[serde(default)]
+    pub urgency: Urgency,
 }
 
 impl RunRequest {
     pub fn new(spec_id: SpecId, goal: Goal) -> Self {
-        Self { spec_id, goal, idea: None, apply_fixups: false }
+        Self {
+            spec_id,
+            goal,
+            idea: None,
+            apply_fixups: false,
+            strict_lock: false,
+            wait: false,
+            force: false,
+            lease_id: None,
+            urgency: Urgency::Foreground,
+        }
     }
 }
 
@@ -76,6 +101,8 @@ pub struct Event {
 pub enum EventKind {
     /// The job was accepted. Always the first event.
     Queued { spec_id: SpecId },
+    /// The job cannot go on yet.
+    Waiting { cause: WaitCause, reason: String },
     /// A phase has begun.
     PhaseStarted { phase: Phase },
     /// The phase's packet has been chosen and found free of secrets.
@@ -92,6 +119,17 @@ pub enum EventKind {
     PhaseFinished(PhaseReport),
     /// The job has ended. Always the last event.
     Finished(RunReport),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum WaitCause {
+    /// Someone else holds the spec.
+    Lock,
+    /// As many jobs are running as may.
+    Queue,
+    /// The provider has asked another job to slow down.
+    RateLimit,
 }
 
 /// Calls, tokens and money.

@@ -2,6 +2,7 @@
 //! project's daemon, and the error and exit codes.
 
 pub mod api;
+pub mod budget;
 pub mod caller;
 pub mod daemon;
 pub mod endpoint;
@@ -10,11 +11,14 @@ pub mod framing;
 pub mod id;
 pub mod job;
 pub mod location;
+pub mod lock;
 pub mod packet;
 pub mod phase;
 pub mod project;
+pub mod queue;
 pub mod status;
 pub mod text;
+pub mod trust;
 
 pub use caller::Caller;
 pub use failure::{Failure, FailureKind};

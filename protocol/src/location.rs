@@ -28,8 +28,9 @@ impl Location {
         self.state_dir.join("run")
     }
 
-    pub fn log_file(&self) -> PathBuf {
-        self.run_dir().join("daemon.log")
+    /// The log as it stood when it was last rotated, and the current one.
+    pub fn log_files(&self) -> [PathBuf; 2] {
+        ["daemon.log.1", "daemon.log"].map(|name| self.run_dir().join(name))
     }
 }
 

@@ -1,12 +1,13 @@
 //! Setting up and checking a project, and making and removing specs.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::SpecId;
+use crate::{Phase, SpecId};
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ProjectSetup {
@@ -25,13 +26,29 @@ pub struct SpecSetup {
     pub spec_id: SpecId,
     pub spec_path: PathBuf,
     pub created: bool,
+    /// The lockfile, if one was asked for.
+    pub lock: Option<Lockfile>,
+}
+
+/// A spec's `lock.json`: what it is meant to be written with.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Lockfile {
+    pub schema_version: String,
+    #[schemars(with = "String")]
+    pub created_at: Timestamp,
+    /// The model for requirements, and for each phase that is not in `phase_models`.
+    pub model_full_name: String,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub phase_models: BTreeMap<Phase, String>,
+    /// The version of the provider's program. Empty if it has none.
+    pub claude_cli_version: String,
 }
 
 /// How much of a spec to remove.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum CleanScope {
-    /// Documents, receipts and saved packets. The idea and the history stay.
+    /// Documents, receipts and saved packets. The idea stays, and the documents go to `history/`.
     #[default]
     Outputs,
     /// The spec's folder.

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::lock::LockInfo;
 use crate::{Phase, SpecId};
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -17,6 +18,42 @@ pub struct SpecStatus {
     pub strict_validation: bool,
     /// Keys of `[defaults]` and `[llm]` go by their own name, the others by their dotted path.
     pub effective_config: BTreeMap<String, ConfigValue>,
+    /// Who is working on the spec, if anyone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub held_by: Option<LockInfo>,
+    /// Left out unless the spec has a lockfile that no longer holds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lock_drift: Option<LockDrift>,
+}
+
+/// How things differ from a spec's `lock.json`. What has not changed is null.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct LockDrift {
+    pub model_full_name: Option<Drift>,
+    pub claude_cli_version: Option<Drift>,
+    pub schema_version: Option<Drift>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Drift {
+    pub locked: String,
+    pub current: String,
+}
+
+impl LockDrift {
+    /// Each difference, in words.
+    pub fn describe(&self) -> Vec<String> {
+        let all = [
+            ("the model", &self.model_full_name),
+            ("the program's version", &self.claude_cli_version),
+            ("the lockfile's format", &self.schema_version),
+        ];
+        let describe = |(what, drift): (&str, &Option<Drift>)| {
+            let Drift { locked, current } = drift.as_ref()?;
+            Some(format!("{what} is {current}, and lock.json has {locked}"))
+        };
+        all.into_iter().filter_map(describe).collect()
+    }
 }
 
 /// How far a spec has come.
@@ -38,7 +75,9 @@ impl SpecProgress {
     /// The first phase that a run would redo.
     pub fn next_phase(&self) -> Option<Phase> {
         let mut phases = self.phase_statuses.iter();
-        let next = phases.find(|phase| phase.freshness != Some(Freshness::Fresh));
+        let next = phases.find(|phase| {
+            phase.freshness != Some(Freshness::Fresh) || phase.status == PhaseState::Failed
+        });
         next.map(|phase| phase.phase_id)
     }
 }

@@ -11,3 +11,20 @@ pub fn count(number: usize, noun: &str) -> String {
     let plural = if number == 1 { "" } else { "s" };
     format!("{number} {noun}{plural}")
 }
+
+/// "$1.25", and "$0.0042" for what would otherwise round to little or nothing.
+pub fn dollars(usd: f64) -> String {
+    let cents = usd * 100.0;
+    let is_whole_cents = (cents - cents.round()).abs() < 1e-9;
+    if is_whole_cents || usd >= 0.1 { format!("${usd:.2}") } else { format!("${usd:.4}") }
+}
+
+/// "45s", "12m", "3h", "2d": a length of time in its largest unit, whichever way it runs.
+pub fn roughly(duration: jiff::SignedDuration) -> String {
+    match duration.as_secs().abs() {
+        seconds @ ..120 => format!("{seconds}s"),
+        seconds @ ..7200 => format!("{}m", seconds / 60),
+        seconds @ ..172_800 => format!("{}h", seconds / 3600),
+        seconds => format!("{}d", seconds / 86_400),
+    }
+}

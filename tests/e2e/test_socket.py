@@ -1,9 +1,25 @@
 """The daemon's socket, as a program in another language sees it."""
 
 import json
+import subprocess
+from pathlib import Path
 
 import demo
 from sandbox import SandboxTest
+
+NOBODY = 65534
+CLIENT = """
+import socket, sys
+connection = socket.socket(socket.AF_UNIX)
+try:
+    connection.connect(sys.argv[1])
+    connection.sendall(b'{"jsonrpc":"2.0","id":1,"method":"daemon.hello"}\\n')
+    print("answered" if connection.recv(100) else "dropped")
+except PermissionError:
+    print("denied")
+except ConnectionError:
+    print("dropped")
+"""
 
 
 class Socket(SandboxTest):
@@ -22,3 +38,20 @@ class Socket(SandboxTest):
             [(phase["phase_id"], phase["status"]) for phase in status["phase_statuses"]],
             [("requirements", "success"), *((phase, "not_started") for phase in demo.PHASES[1:])],
         )
+
+    def test_another_user_is_refused_even_if_the_socket_is_opened_up(self):
+        """It needs root, to be another user."""
+        endpoint = Path(json.loads(self.xc("daemon", "start", "--json"))["endpoint"])
+        self.assertTrue(endpoint.is_relative_to(self.root))
+
+        def connect_as(user):
+            command = ["/usr/bin/python3", "-c", CLIENT, endpoint]
+            return subprocess.check_output(command, user=user, env={}, cwd="/", text=True).strip()
+
+        for folder in (self.root, self.root / "tmp"):
+            folder.chmod(0o755)
+        self.assertEqual([connect_as(None), connect_as(NOBODY)], ["answered", "denied"])
+        endpoint.parent.chmod(0o755)
+        endpoint.chmod(0o777)
+        self.assertEqual(connect_as(NOBODY), "dropped")
+        self.assertIn("refused a connection from another user", self.xc("daemon", "logs"))

@@ -31,14 +31,15 @@ pub fn diff(path: &str, old: &str, new: &str) -> String {
     format!("```diff\n--- a/{path}\n+++ b/{path}\n@@ -1 +1 @@\n-{old}\n+{new}\n```\n")
 }
 
-/// The phase that a prompt asks for.
+/// The words by which a prompt asks for each phase.
+pub const TASKS: [(&str, &str); 5] = [
+    ("requirements", "Write the requirements:"),
+    ("design", "Write the design:"),
+    ("tasks", "Write the implementation plan:"),
+    ("review", "Review the requirements, the design"),
+    ("final", "Write the hand-over:"),
+];
+
 pub fn phase_of(prompt: &str) -> &'static str {
-    let tasks = [
-        ("Write the requirements:", "requirements"),
-        ("Write the design:", "design"),
-        ("Write the implementation plan:", "tasks"),
-        ("Review the requirements, the design", "review"),
-        ("Write the hand-over:", "final"),
-    ];
-    tasks.iter().find(|(task, _)| prompt.contains(task)).expect("the prompt names a task").1
+    TASKS.iter().find(|(_, task)| prompt.contains(task)).expect("the prompt names a task").0
 }

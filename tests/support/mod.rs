@@ -36,6 +36,13 @@ pub fn assert_lacks(text: &str, part: &str) {
     assert!(!text.contains(part), "did not expect {part:?} in:\n{text}");
 }
 
+/// The value of `field` in each of `rows`, joined by spaces.
+#[track_caller]
+pub fn column(rows: &Value, field: &str) -> String {
+    let values = rows.as_array().unwrap().iter().map(|row| row[field].to_string().replace('"', ""));
+    values.collect::<Vec<_>>().join(" ")
+}
+
 /// Random letters and digits, the same for the same seed.
 pub fn noise(seed: u64, length: usize) -> String {
     let mut random = fastrand::Rng::with_seed(seed);

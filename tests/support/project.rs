@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use tempfile::TempDir;
 
-use super::{PHASES, Server, Value, assert_has};
+use super::{PHASES, Server, Value, assert_has, column};
 
 pub const IDEA: &str = "Export the report as CSV";
 
@@ -149,13 +149,7 @@ impl Project {
     /// Each phase's value of `field` in `csv`'s status, joined by spaces.
     #[track_caller]
     pub fn phases(&self, field: &str) -> String {
-        let status = self.xc(&["status", "csv", "--json"]).exits(0).json();
-        let values = status["phase_statuses"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|phase| phase[field].to_string().replace('"', ""));
-        values.collect::<Vec<_>>().join(" ")
+        column(&self.xc(&["status", "csv", "--json"]).exits(0).json()["phase_statuses"], field)
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
@@ -183,6 +177,26 @@ impl Project {
         started.wait()
     }
 
+    /// Gives each id an idea, and runs nothing.
+    pub fn add_specs(&self, ids: impl IntoIterator<Item = impl std::fmt::Display>) {
+        for id in ids {
+            self.write(
+                format!(".xchecker/specs/{id}/problem_statement.txt"),
+                format!("{IDEA} for {id}\n"),
+            );
+        }
+    }
+
+    /// Each job's value of `field`, oldest first, joined by spaces.
+    #[track_caller]
+    pub fn jobs(&self, field: &str) -> String {
+        column(&self.xc(&["jobs", "--json"]).exits(0).json()["jobs"], field)
+    }
+
+    pub fn write_user_config(&self, text: &str) {
+        self.write(self.outside("home/.config/xchecker/config.toml"), text);
+    }
+
     pub fn daemon_pid(&self) -> i32 {
         self.xc(&["daemon", "start", "--json"]).exits(0).json()["pid"].as_i64().unwrap() as i32
     }
@@ -205,6 +219,16 @@ impl From<&mut Command> for Started {
 impl Started {
     pub fn pid(&self) -> i32 {
         self.0.id() as i32
+    }
+
+    /// Reads standard error up to a line that has `part`.
+    #[track_caller]
+    pub fn await_line(&mut self, part: &str) {
+        let lines = BufReader::with_capacity(1, self.0.stderr.as_mut().unwrap()).lines();
+        assert!(
+            lines.map_while(Result::ok).any(|line| line.contains(part)),
+            "it never said {part:?}"
+        );
     }
 
     pub fn wait(self) -> Ran {
@@ -241,6 +265,18 @@ impl Ran {
     pub fn says(self, part: &str) -> Self {
         assert_has(&self.stderr, part);
         self
+    }
+
+    /// The check of this name, in the output of `xc doctor --json`.
+    #[track_caller]
+    pub fn check(&self, name: &str) -> Value {
+        self.json()["checks"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|check| check["name"] == name)
+            .unwrap()
+            .clone()
     }
 
     #[track_caller]

@@ -109,6 +109,10 @@ impl Server {
         self.change(|state| state.is_held = false);
     }
 
+    pub fn calls(&self) -> usize {
+        self.change(|state| state.calls.len())
+    }
+
     pub fn take_calls(&self) -> Vec<Call> {
         self.change(|state| std::mem::take(&mut state.calls))
     }

@@ -21,12 +21,17 @@ pub struct Args {
     /// Only list what would be removed
     #[arg(long)]
     dry_run: bool,
+    /// Break a stale lease on the spec
+    #[arg(long)]
+    force: bool,
 }
 
 pub async fn run(app: &App, args: Args) -> Exit {
     let daemon = app.daemon().await?;
     let scope = if args.hard { CleanScope::Everything } else { CleanScope::Outputs };
-    let clean = |dry_run| daemon.clean(args.id.clone(), Some(scope), Some(dry_run), app.caller());
+    let clean = |dry_run| {
+        daemon.clean(args.id.clone(), Some(scope), Some(dry_run), Some(args.force), app.caller())
+    };
     let mut cleaned = clean(true).await?;
     if !args.dry_run && !cleaned.removed.is_empty() {
         let question = format!("Remove the documents and receipts of {}?", args.id);

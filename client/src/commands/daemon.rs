@@ -7,7 +7,7 @@ use xchecker_protocol::daemon::StopMode;
 
 use super::Exit;
 use crate::app::App;
-use crate::connect;
+use crate::connect::{self, IfBusy};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Action {
@@ -38,7 +38,7 @@ pub async fn run(app: &App, action: Action) -> Exit {
         })
     };
     match action {
-        Action::Start => describe(app, app.daemon().await?).await,
+        Action::Start => describe(app, app.daemon_or(IfBusy::Wait).await?).await,
         Action::Status => match connect::running(&app.location).await {
             Some((daemon, _)) => describe(app, &daemon).await,
             None => not_running(
@@ -57,7 +57,11 @@ pub async fn run(app: &App, action: Action) -> Exit {
             None => not_running("No daemon is running for this project."),
         },
         Action::Logs { lines } => {
-            let log = std::fs::read(app.location.log_file()).unwrap_or_default();
+            let log = app
+                .location
+                .log_files()
+                .map(|file| std::fs::read(file).unwrap_or_default())
+                .concat();
             let log = String::from_utf8_lossy(&log);
             let all: Vec<&str> = log.lines().collect();
             let last = &all[all.len().saturating_sub(lines)..];

@@ -15,16 +15,31 @@ With no model at all, `xc demo` shows a run, and `xc prompt` works through any c
 pub struct Args {
     /// Make an empty spec of this name, instead of a config
     id: Option<SpecId>,
+    /// Pin the model and its program's version in the spec's lock.json
+    #[arg(long, requires = "id")]
+    create_lock: bool,
 }
 
 pub async fn run(app: &App, args: Args) -> Exit {
     let daemon = app.daemon().await?;
     if let Some(id) = args.id {
-        let setup = daemon.init_spec(id, app.caller()).await?;
+        let setup = daemon.init_spec(id, Some(args.create_lock), app.caller()).await?;
         let (id, path) = (&setup.spec_id, app.output.path(&setup.spec_path));
-        return app.output.result("init-spec-json.v1", &setup, || match setup.created {
-            true => format!("Made {path}\nNext: xc run {id} --idea \"…\"\n"),
-            false => format!("{path} exists already\n"),
+        return app.output.result("init-spec-json.v1", &setup, || {
+            let pinned = setup.lock.as_ref().map(|lock| {
+                let version = match lock.claude_cli_version.as_str() {
+                    "" => String::new(),
+                    version => format!(" and version {version} of its program"),
+                };
+                format!("Pinned the model {}{version} in {path}/lock.json\n", lock.model_full_name)
+            });
+            match (setup.created, pinned) {
+                (true, pinned) => format!(
+                    "Made {path}\n{}Next: xc run {id} --idea \"…\"\n",
+                    pinned.unwrap_or_default()
+                ),
+                (false, pinned) => pinned.unwrap_or_else(|| format!("{path} exists already\n")),
+            }
         });
     }
     let setup = daemon.init_project(app.caller()).await?;

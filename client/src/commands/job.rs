@@ -1,12 +1,15 @@
 //! What the commands that run phases share: submit, follow, cancel on Ctrl-C, report.
 
+use std::collections::BTreeSet;
 use std::process::ExitCode;
 
-use futures_util::{StreamExt, stream};
+use futures_util::StreamExt;
+use futures_util::stream::SelectAll;
+use jsonrpsee::core::client::{Client, Subscription};
 use serde_json::{Value, json};
 use xchecker_protocol::api::ApiClient;
-use xchecker_protocol::job::{EventKind, Goal, RunReport, RunRequest};
-use xchecker_protocol::{Failure, FailureKind, SpecId};
+use xchecker_protocol::job::{Event, EventKind, Goal, RunReport, RunRequest};
+use xchecker_protocol::{Failure, FailureKind, JobId, SpecId};
 
 use super::Exit;
 use crate::app::App;
@@ -22,11 +25,28 @@ pub struct JobArgs {
     /// Apply the review's diffs instead of previewing them
     #[arg(long)]
     apply_fixups: bool,
+    /// If someone holds the spec, queue behind them instead of exiting with 9
+    #[arg(long)]
+    wait: bool,
+    /// Break a stale lease on the spec
+    #[arg(long)]
+    force: bool,
+    /// Fail if the model or its program differs from the spec's lock.json
+    #[arg(long)]
+    strict_lock: bool,
 }
 
 impl JobArgs {
     pub fn request(&self, spec_id: SpecId, goal: Goal, idea: Option<String>) -> RunRequest {
-        RunRequest { spec_id, goal, idea, apply_fixups: self.apply_fixups }
+        let Self { apply_fixups, wait, force, strict_lock, .. } = *self;
+        RunRequest {
+            idea,
+            apply_fixups,
+            wait,
+            force,
+            strict_lock,
+            ..RunRequest::new(spec_id, goal)
+        }
     }
 }
 
@@ -64,49 +84,73 @@ pub async fn dry_run(app: &App, requests: Vec<RunRequest>) -> Exit {
 pub async fn follow(app: &App, requests: Vec<RunRequest>) -> Result<Vec<RunReport>, Failure> {
     let daemon = app.daemon().await?;
     let mut interrupts = Interrupts::listen()?;
-    let mut live = Live::new(requests.iter().map(|request| &request.spec_id));
-    let (mut reports, mut unfinished, mut streams) = (Vec::new(), Vec::new(), Vec::new());
+    let mut following = Following::new(requests.iter().map(|request| &request.spec_id));
     let is_alone = requests.len() == 1;
     for request in requests {
         let spec_id = request.spec_id.clone();
         match daemon.submit(request, app.caller()).await {
-            Ok(job) => {
-                unfinished.push(job.job_id);
-                streams.push(daemon.follow(job.job_id, None).await?);
-            }
+            Ok(job) => following.add(daemon, job.job_id).await?,
             Err(error) if is_alone => return Err(error.into()),
-            Err(error) => reports.push(RunReport::failed(spec_id, error.into())),
+            Err(error) => following.reports.push(RunReport::failed(spec_id, error.into())),
+        }
+    }
+    if !following.show_until(interrupts.next()).await? {
+        // Newest first, so that none starts in the place of one just cancelled.
+        for &id in following.unfinished.iter().rev() {
+            daemon.cancel(id).await?;
+        }
+        if !following.show_until(interrupts.next()).await? {
+            return Err(Failure::cancelled());
+        }
+    }
+    following.reports.sort_by(|a, b| a.spec_id.cmp(&b.spec_id));
+    Ok(following.reports)
+}
+
+/// Jobs whose progress is on show.
+pub struct Following {
+    live: Live,
+    events: SelectAll<Subscription<Event>>,
+    unfinished: BTreeSet<JobId>,
+    pub reports: Vec<RunReport>,
+}
+
+impl Following {
+    pub fn new<'a>(specs: impl ExactSizeIterator<Item = &'a SpecId>) -> Self {
+        Self {
+            live: Live::new(specs),
+            events: SelectAll::new(),
+            unfinished: BTreeSet::new(),
+            reports: Vec::new(),
         }
     }
 
-    let mut events = stream::select_all(streams);
-    let mut was_interrupted = false;
-    while !unfinished.is_empty() {
-        tokio::select! {
-            event = events.next() => {
-                let Some(Ok(event)) = event else {
-                    return Err(Failure::failed("the daemon went away during the run")
-                        .hint("run the command again; finished phases are not redone"));
-                };
-                live.show(&event);
-                if let EventKind::Finished(report) = event.kind {
-                    unfinished.retain(|&id| id != event.job_id);
-                    reports.push(report);
-                }
-            }
-            () = interrupts.next() => {
-                if std::mem::replace(&mut was_interrupted, true) {
-                    return Err(Failure::cancelled());
-                }
-                // Newest first, so that none starts in the place of one just cancelled.
-                for &id in unfinished.iter().rev() {
-                    daemon.cancel(id).await?;
-                }
+    pub async fn add(&mut self, daemon: &Client, id: JobId) -> Result<(), Failure> {
+        self.events.push(daemon.follow(id, None).await?);
+        self.unfinished.insert(id);
+        Ok(())
+    }
+
+    /// Shows events until every job has ended. False if `interruption` comes first.
+    pub async fn show_until(&mut self, interruption: impl Future) -> Result<bool, Failure> {
+        let mut interruption = std::pin::pin!(interruption);
+        while !self.unfinished.is_empty() {
+            let event = tokio::select! {
+                event = self.events.next() => event,
+                _ = &mut interruption => return Ok(false),
+            };
+            let Some(Ok(event)) = event else {
+                return Err(Failure::failed("the daemon went away during the run")
+                    .hint("run the command again; finished phases are not redone"));
+            };
+            self.live.show(&event);
+            if let EventKind::Finished(report) = event.kind {
+                self.unfinished.remove(&event.job_id);
+                self.reports.push(report);
             }
         }
+        Ok(true)
     }
-    reports.sort_by(|a, b| a.spec_id.cmp(&b.spec_id));
-    Ok(reports)
 }
 
 /// Prints the reports. `fields` go into the JSON beside them.
@@ -123,7 +167,7 @@ pub fn report(
     fields["runs"] = json!(reports);
     fields["exit_code"] = exit_code.into();
     app.output.result(schema, &fields, || {
-        reports.iter().map(text).filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n")
+        reports.iter().map(text).collect::<String>() + &render::report::total(reports)
     })?;
     for (id, failure) in failures()
         .filter(|(_, failure)| reports.len() == 1 || failure.kind != FailureKind::Cancelled)

@@ -1,5 +1,8 @@
 //! One module for each verb.
 
+pub mod attach;
+pub mod budget;
+pub mod cancel;
 pub mod clean;
 pub mod context;
 pub mod daemon;
@@ -7,12 +10,15 @@ pub mod demo;
 pub mod doctor;
 pub mod init;
 mod job;
+mod jobs;
+mod locks;
 pub mod prompt;
 pub mod resume;
 pub mod run;
 pub mod spec;
 pub mod status;
 pub mod submit;
+pub mod trust;
 
 use std::process::ExitCode;
 
@@ -36,6 +42,12 @@ pub async fn run(app: &App, command: Command, demo: &demo::Demo) -> Exit {
         Command::Init(args) => init::run(app, args).await,
         Command::Clean(args) => clean::run(app, args).await,
         Command::Doctor(args) => doctor::run(app, args).await,
+        Command::Jobs => jobs::run(app).await,
+        Command::Attach(args) => attach::run(app, args).await,
+        Command::Cancel(args) => cancel::run(app, args).await,
+        Command::Locks => locks::run(app).await,
+        Command::Budget(args) => budget::run(app, args).await,
+        Command::Trust(args) => trust::run(app, args).await,
         Command::Daemon(action) => daemon::run(app, action).await,
         Command::Demo(args) => demo::run(app, args, demo).await,
     }

@@ -25,7 +25,7 @@ pub async fn run(app: &App, Args { id, phase, idea }: Args) -> Exit {
     let exit = app.output.result("prompt-json.v1", &prompt, || prompt.prompt.clone());
     prompt.warnings.iter().for_each(|warning| render::warn(warning));
     render::progress(&format!(
-        "Paste that into a chat, save the reply, then: xc submit {id} --phase {phase} --file reply.md"
+        "Paste that into a chat, and hand in the reply with: xc submit {id} --phase {phase}"
     ));
     exit
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use console::{measure_text_width, pad_str, style};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
-use xchecker_protocol::job::{Event, EventKind, Outcome, PhaseReport, Usage};
+use xchecker_protocol::job::{Event, EventKind, Outcome, PhaseReport, Usage, WaitCause};
 use xchecker_protocol::text::count;
 use xchecker_protocol::{JobId, SpecId};
 
@@ -52,6 +52,14 @@ impl Live {
                         .into_owned();
             }
             EventKind::Queued { .. } | EventKind::Finished(_) => {}
+            // With many specs, most have to queue, and most phases need no work.
+            EventKind::Waiting { cause: WaitCause::Queue, .. }
+            | EventKind::PhaseFinished(PhaseReport {
+                outcome: Outcome::UpToDate,
+                receipt_id: None,
+                ..
+            }) if self.id_width > 0 => {}
+            EventKind::Waiting { reason, .. } => say(format!("{label}waiting: {}", inert(reason))),
             EventKind::PhaseStarted { phase } => {
                 (job.used, job.streamed_bytes) = (Usage::default(), 0);
                 job.bar = (!bars.is_hidden()).then(|| spinner(bars, format!("{label}{phase:12}")));

@@ -2,8 +2,10 @@
 
 pub mod live;
 pub mod packet;
+pub mod queue;
 pub mod report;
 pub mod status;
+pub mod table;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -14,6 +16,7 @@ use serde::Serialize;
 use serde_json::json;
 use xchecker_protocol::Failure;
 use xchecker_protocol::job::Usage;
+use xchecker_protocol::text::dollars;
 
 #[derive(Debug, Clone)]
 pub struct Output {
@@ -49,14 +52,15 @@ impl Output {
 
     /// Reports a failure that ends the command.
     pub fn fail(&self, failure: &Failure) -> ExitCode {
-        let exit_code = failure.kind.exit_code();
-        let _ = self.result(
-            "error-json.v1",
-            &json!({"exit_code": exit_code, "failure": failure}),
-            String::new,
-        );
+        self.failure_as_json(failure);
         error(failure);
-        ExitCode::from(exit_code)
+        ExitCode::from(failure.kind.exit_code())
+    }
+
+    /// Prints nothing without `--json`.
+    pub fn failure_as_json(&self, failure: &Failure) {
+        let fields = json!({"exit_code": failure.kind.exit_code(), "failure": failure});
+        let _ = self.result("error-json.v1", &fields, String::new);
     }
 
     /// A path as the user would type it from here.
@@ -92,12 +96,12 @@ pub fn error(failure: &Failure) {
 }
 
 /// Text from a model, a server or a file name, made unable to command the terminal.
-fn inert(text: &str) -> String {
+pub fn inert(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
 }
 
 /// 950, 12.3k, 1.2M.
-fn amount(number: u64) -> String {
+pub fn amount(number: u64) -> String {
     match number {
         ..1000 => number.to_string(),
         1000..1_000_000 => format!("{:.1}k", number as f64 / 1e3),
@@ -105,8 +109,9 @@ fn amount(number: u64) -> String {
     }
 }
 
-pub fn dollars(usd: f64) -> String {
-    if usd == 0.0 || usd >= 0.1 { format!("${usd:.2}") } else { format!("${usd:.4}") }
+pub fn cost(usage: Usage) -> String {
+    let about = if usage.estimated { "about " } else { "" };
+    format!("{about}{}", dollars(usage.cost_usd))
 }
 
 /// Tokens and cost, or nothing if there were none.
@@ -114,11 +119,10 @@ fn usage(usage: Usage) -> String {
     if usage.tokens_input == 0 && usage.tokens_output == 0 {
         return String::new();
     }
-    let about = if usage.estimated { "about " } else { "" };
     format!(
-        "{} tokens in, {} out, {about}{}",
+        "{} tokens in, {} out, {}",
         amount(usage.tokens_input),
         amount(usage.tokens_output),
-        dollars(usage.cost_usd)
+        cost(usage)
     )
 }

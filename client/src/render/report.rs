@@ -1,9 +1,9 @@
 //! What a run did, or would do.
 
 use console::style;
-use xchecker_protocol::job::{Action, Fixups, Outcome, Plan, RunReport};
+use xchecker_protocol::job::{Action, Fixups, Outcome, Plan, RunReport, Usage};
 use xchecker_protocol::text::count;
-use xchecker_protocol::{Phase, SpecId};
+use xchecker_protocol::{FailureKind, Phase, SpecId};
 
 use super::{Output, amount, inert, usage};
 
@@ -22,15 +22,39 @@ pub fn summary_then(output: &Output, run: &RunReport, next: &str) -> String {
     } else if run.failure.is_none() {
         lines.push(format!("{}: nothing to do.", run.spec_id));
     }
-    let used = usage(run.usage());
-    if !used.is_empty() {
-        lines.push(format!("Used {}: {used}", count(run.usage().calls as usize, "call")));
-    }
+    lines.extend(used(run.usage()));
     lines.extend(run.fixups.iter().flat_map(fixup_lines));
     if run.failure.is_none() {
         lines.push(format!("{} {next}", style("Next:").bold()));
     }
     lines.into_iter().map(|line| line + "\n").collect()
+}
+
+/// One line on a run that was one of several.
+pub fn brief(run: &RunReport) -> String {
+    let written = run.phases.iter().filter(|phase| phase.outcome == Outcome::Written).count();
+    let notes = [
+        (written > 0).then(|| format!("wrote {}", count(written, "document"))),
+        run.failure.as_ref().map(|failure| match failure.kind {
+            FailureKind::Cancelled => "cancelled".into(),
+            kind => format!("failed with exit {}", kind.exit_code()),
+        }),
+        (written == 0 && run.failure.is_none()).then(|| "up to date".into()),
+        (run.pending_fixups > 0).then(|| "fixups pending".into()),
+    ];
+    format!("{}: {}\n", run.spec_id, notes.into_iter().flatten().collect::<Vec<_>>().join(", "))
+}
+
+/// What several runs have used together.
+pub fn total(runs: &[RunReport]) -> String {
+    let mut total = Usage::default();
+    runs.iter().for_each(|run| total += run.usage());
+    used(total).filter(|_| runs.len() > 1).map(|line| line + "\n").unwrap_or_default()
+}
+
+fn used(total: Usage) -> Option<String> {
+    let tokens = Some(usage(total)).filter(|tokens| !tokens.is_empty())?;
+    Some(format!("Used {}: {tokens}", count(total.calls as usize, "call")))
 }
 
 fn fixup_lines(fixups: &Fixups) -> Vec<String> {

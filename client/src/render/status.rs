@@ -1,13 +1,14 @@
 //! The state of specs.
 
-use console::{Alignment, StyledObject, measure_text_width, pad_str, style};
+use console::{StyledObject, style};
 use xchecker_protocol::Phase;
 use xchecker_protocol::status::{
-    ConfigSource, Freshness, PhaseState, PhaseStatus, SpecList, SpecStatus,
+    ConfigSource, Freshness, LockDrift, PhaseState, PhaseStatus, SpecList, SpecProgress, SpecStatus,
 };
 use xchecker_protocol::text::count;
 
 use super::report::next_step;
+use super::table::table;
 use super::{Output, inert};
 
 fn state(phase: &PhaseStatus) -> StyledObject<&'static str> {
@@ -35,7 +36,14 @@ pub fn one(output: &Output, status: &SpecStatus, verbose: bool) -> String {
         let notes: Vec<String> = notes.into_iter().flatten().collect();
         lines.push(format!("  {:12}  {:6}  {}", phase.phase_id, state(phase), notes.join("; ")));
     }
-    lines.extend(progress.warnings.iter().map(|warning| format!("warning: {}", inert(warning))));
+    lines.extend(status.held_by.iter().map(|lock| format!("In use by {}", inert(&lock.holder))));
+    let drifts = status
+        .lock_drift
+        .iter()
+        .flat_map(LockDrift::describe)
+        .map(|drift| format!("lock_drift: {drift}"));
+    let warnings = drifts.chain(progress.warnings.iter().cloned());
+    lines.extend(warnings.map(|warning| format!("warning: {}", inert(&warning))));
 
     lines
         .push(format!("\nSettings{}", if verbose { "" } else { " (--verbose adds the defaults)" }));
@@ -62,32 +70,16 @@ pub fn all(list: &SpecList) -> String {
     if list.specs.is_empty() {
         return "There are no specs yet. To start one: xc run my-feature --idea \"…\"\n".into();
     }
-    let width = list
-        .specs
-        .iter()
-        .map(|spec| measure_text_width(spec.spec_id.as_str()))
-        .fold("spec".len(), usize::max);
-    let column = |phase: Phase| phase.name().len().max("failed".len());
-    let header: String = Phase::ALL.map(|phase| format!("  {phase:0$}", column(phase))).concat();
-    let rows = list.specs.iter().map(|spec| {
-        let states: String = spec
-            .phase_statuses
-            .iter()
-            .map(|phase| format!("  {:1$}", state(phase), column(phase.phase_id)))
-            .collect();
+    let row = |spec: &SpecProgress| {
         let pending = (spec.pending_fixups > 0).then(|| "fixups pending".to_owned());
         let notes: Vec<String> =
             pending.into_iter().chain(spec.warnings.iter().map(|warning| inert(warning))).collect();
-        let row = format!(
-            "{}{states}  {}",
-            pad_str(spec.spec_id.as_str(), width, Alignment::Left, None),
-            notes.join("; ")
-        );
-        format!("{}\n", row.trim_end())
-    });
-    format!(
-        "{}\n{}",
-        style(format!("{:width$}{}", "spec", header.trim_end())).bold(),
-        rows.collect::<String>()
-    )
+        let states = spec.phase_statuses.iter().map(|phase| state(phase).to_string());
+        let mut cells = [spec.spec_id.to_string()].into_iter().chain(states);
+        let mut row: [String; 8] = std::array::from_fn(|_| cells.next().unwrap_or_default());
+        row[7] = notes.join("; ");
+        row
+    };
+    let [first, second, third, fourth, fifth, last] = Phase::ALL.map(Phase::name);
+    table(["spec", first, second, third, fourth, fifth, last, ""], list.specs.iter().map(row))
 }

@@ -4,6 +4,7 @@
 mod entry;
 mod sources;
 mod tables;
+mod trust;
 mod values;
 
 use std::collections::BTreeMap;
@@ -49,9 +50,14 @@ pub struct Project {
     pub cwd: PathBuf,
     pub env: Env,
     pub config: Config,
+    /// The user's own `[budget]`, for all their projects together. `config.budget` is for this one.
+    pub ceiling: Budget,
+    /// Whether the user typed the command.
+    pub attended: bool,
     pub scanner: Scanner,
     /// The HTTP providers' keys, from the environment or `.env`.
     pub keys: Env,
+    user_dirs: Option<UserDirs>,
     /// Weakest first.
     entries: Vec<Entry>,
 }
@@ -91,6 +97,8 @@ impl Project {
         entries.extend(sources::flags(&caller.settings));
         entries.iter().try_for_each(Entry::check)?;
         let config = merge(&entries)?;
+        let ceiling =
+            merge(entries.iter().filter(|entry| entry.source == ConfigSource::UserConfig))?.budget;
 
         let mut keys = Env::default();
         for name in config.key_variables() {
@@ -106,7 +114,10 @@ impl Project {
                 .env
                 .get("TMPDIR")
                 .map_or_else(|| host.temp_dir.clone(), |dir| cwd.join(dir)),
+            user_dirs: user_dirs.cloned(),
             env: caller.env,
+            attended: caller.attended,
+            ceiling,
             root,
             state_dir,
             cwd,
@@ -123,6 +134,29 @@ impl Project {
         self.state_dir.join(CONFIG_FILE)
     }
 
+    /// The user's own config file.
+    pub fn user_config_file(&self) -> PathBuf {
+        self.user_dirs
+            .as_ref()
+            .map(|dirs| dirs.config.clone())
+            .unwrap_or_default()
+            .join(CONFIG_FILE)
+    }
+
+    /// Where the user's ledger and trust are kept, out of any project's reach.
+    pub fn user_data_dir(&self) -> Result<&Path, Failure> {
+        let dirs = self.user_dirs.as_ref().ok_or_else(|| {
+            Failure::failed("there is no home directory to keep the budget and trust in")
+                .hint("set HOME")
+        })?;
+        Ok(&dirs.data)
+    }
+
+    /// What the ledger and the record of trust call this project, by whichever path it is reached.
+    pub fn identity(&self) -> String {
+        self.root.canonicalize().as_ref().unwrap_or(&self.root).to_string_lossy().into_owned()
+    }
+
     fn strongest(&self, key: &str) -> Option<&Entry> {
         self.entries.iter().rfind(|entry| entry.is(key))
     }
@@ -135,9 +169,14 @@ impl Project {
         self.strongest(key).map_or(ConfigSource::Default, |entry| entry.source)
     }
 
+    /// Where `key` was set.
+    pub fn location_of(&self, key: &str) -> Option<String> {
+        self.strongest(key).map(Entry::location)
+    }
+
     /// A usage failure that points at where `key` was set.
     pub fn objection(&self, key: &str, message: impl Into<String>) -> Failure {
-        Failure { location: self.strongest(key).map(Entry::location), ..Failure::usage(message) }
+        Failure { location: self.location_of(key), ..Failure::usage(message) }
     }
 
     fn check_combinations(&self) -> Result<(), Failure> {
@@ -170,7 +209,22 @@ impl Project {
                 entry.location()
             )
         });
-        temperature.into_iter().collect()
+        let (own, ceiling) = (&self.config.budget, &self.ceiling);
+        let raised = [
+            ("daily_calls", own.daily_calls > ceiling.daily_calls),
+            ("daily_usd", own.daily_usd.0 > ceiling.daily_usd.0),
+            ("run_calls", ceiling.run_calls.is_some_and(|cap| own.run_calls > Some(cap))),
+            ("run_usd", ceiling.run_usd.zip(own.run_usd).is_some_and(|(cap, own)| own.0 > cap.0)),
+        ];
+        let raised =
+            raised.into_iter().filter(|(_, is_raised)| *is_raised).filter_map(|(key, _)| {
+                Some(format!(
+                    "{}: a project can only lower {key}; raise it in {}",
+                    self.location_of(&format!("budget.{key}"))?,
+                    self.user_config_file().display()
+                ))
+            });
+        temperature.into_iter().chain(raised).collect()
     }
 
     pub fn redacted(&self, failure: Failure) -> Failure {

@@ -45,6 +45,7 @@ table!(Config {
     hooks: Hooks,
     security: Security,
     daemon: Daemon,
+    budget: Budget,
     prices: BTreeMap<String, Price>,
 });
 
@@ -159,7 +160,16 @@ table!(Security {
 
 table!(Daemon {
     max_jobs: Bounded<1, 256> = Bounded(4),
+    /// A provider that is not named has no limit of its own.
+    max_jobs_per_provider: BTreeMap<ProviderKind, Bounded<1, 256>>,
     idle_timeout: Bounded<1, 31_536_000> = Bounded(1800),
+});
+
+table!(Budget {
+    daily_calls: u32 = 500,
+    daily_usd: Dollars = Dollars(20.0),
+    run_calls: Option<u32>,
+    run_usd: Option<Dollars>,
 });
 
 table!(

@@ -99,6 +99,11 @@ impl Url {
         self.0.host_str().unwrap_or_default()
     }
 
+    /// The scheme, host and port.
+    pub fn origin(&self) -> String {
+        self.0.origin().ascii_serialization()
+    }
+
     pub fn is_loopback(&self) -> bool {
         let address = self.host().trim_matches(['[', ']']).parse::<std::net::IpAddr>();
         self.host() == "localhost" || address.is_ok_and(|address| address.is_loopback())

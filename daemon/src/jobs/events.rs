@@ -21,6 +21,15 @@ impl EventLog {
         });
     }
 
+    /// The log of a job that has ended.
+    pub fn replaying(job_id: JobId, events: Vec<Event>) -> Self {
+        Self { job_id, events: watch::Sender::new(events) }
+    }
+
+    pub fn so_far(&self) -> watch::Ref<'_, Vec<Event>> {
+        self.events.borrow()
+    }
+
     pub fn reader(&self, from: usize) -> EventReader {
         EventReader { events: self.events.subscribe(), next: Some(from) }
     }
@@ -43,7 +52,7 @@ impl EventReader {
             .await
             .ok()?;
         let event = events.get(wanted).or(events.last())?.clone();
-        self.next = (!is_last(&event)).then_some(wanted + 1);
+        self.next = (!is_last(&event)).then(|| wanted + 1);
         Some(event)
     }
 }

@@ -1,19 +1,34 @@
-//! Runs as queued jobs. One task owns the queue; everyone else sends it messages.
+//! Runs as queued jobs. One thread owns the queue and the leases; everyone else sends it messages.
 
 mod events;
+mod history;
+mod journal;
+mod leases;
 mod queue;
 mod scheduler;
+#[cfg(test)]
+mod tests;
+mod worker;
 
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
 
-use tokio::sync::{mpsc, oneshot, watch};
+use tokio::runtime::Handle;
+use tokio::sync::{oneshot, watch};
 use xchecker_protocol::daemon::StopMode;
 use xchecker_protocol::job::RunRequest;
-use xchecker_protocol::{Failure, JobId};
+use xchecker_protocol::location::Location;
+use xchecker_protocol::lock::{Lease, LeaseId, LockInfo};
+use xchecker_protocol::queue::JobInfo;
+use xchecker_protocol::{Failure, JobId, SpecId};
 
 pub use self::events::EventReader;
+use self::history::History;
+pub use self::journal::torn_lines;
+use self::leases::Leases;
+pub use self::leases::{LeaseRequest, Presence};
 use self::scheduler::{Message, Scheduler};
-use crate::config::Project;
+use crate::config::{Project, ProviderKind};
 use crate::spec::Engine;
 
 /// A run, with all that it may depend on.
@@ -21,12 +36,16 @@ use crate::spec::Engine;
 pub struct Work {
     pub project: Project,
     pub request: RunRequest,
+    /// The provider that it is expected to call, if any.
+    pub provider: Option<ProviderKind>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Load {
     pub running: usize,
     pub queued: usize,
+    /// The locks held for clients.
+    pub leases: usize,
     /// Whether the scheduler has been told to take no more.
     pub stopping: bool,
 }
@@ -37,18 +56,34 @@ impl Load {
     }
 }
 
+/// Whether a daemon is the project's one, or serves a single client and leaves no record.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Shared,
+    Private,
+}
+
 /// A handle on the scheduler.
 #[derive(Debug, Clone)]
 pub struct Jobs {
-    messages: mpsc::UnboundedSender<Message>,
+    messages: mpsc::Sender<Message>,
     pub load: watch::Receiver<Load>,
 }
 
 impl Jobs {
-    pub fn start(engine: Arc<Engine>) -> Self {
-        let (messages, inbox) = mpsc::unbounded_channel();
+    pub fn start(engine: Arc<Engine>, location: Location, role: Role) -> Self {
+        let (messages, inbox) = mpsc::channel();
         let (publish_load, load) = watch::channel(Load::default());
-        tokio::spawn(Scheduler::new(engine, messages.clone(), publish_load).run(inbox));
+        let (runtime, to_self) = (Handle::current(), messages.clone());
+        std::thread::spawn(move || {
+            let history = match role {
+                Role::Shared => History::journalled(location.run_dir()),
+                Role::Private => History::default(),
+            };
+            let (leases, jobs) = (Leases::new(location.state_dir), Default::default());
+            Scheduler { engine, runtime, to_self, load: publish_load, history, leases, jobs }
+                .run(&inbox);
+        });
         Self { messages, load }
     }
 
@@ -67,6 +102,10 @@ impl Jobs {
         self.ask(|reply| Message::Submit(Box::new(work), reply)).await
     }
 
+    pub async fn list(&self) -> Result<Vec<JobInfo>, Failure> {
+        self.ask(Message::List).await
+    }
+
     pub async fn follow(&self, id: JobId, from: usize) -> Result<EventReader, Failure> {
         self.ask(|reply| Message::Follow(id, from, reply)).await
     }
@@ -79,5 +118,31 @@ impl Jobs {
     /// Returns the number of jobs that have yet to end.
     pub async fn stop(&self, mode: StopMode) -> Result<usize, Failure> {
         self.ask(|reply| Message::Stop(mode, reply)).await
+    }
+
+    pub async fn acquire(&self, request: LeaseRequest) -> Result<Lease, Failure> {
+        self.ask(|reply| Message::Acquire(request, reply)).await
+    }
+
+    pub async fn renew(
+        &self,
+        id: LeaseId,
+        ttl: Option<Duration>,
+        client: Presence,
+    ) -> Result<Lease, Failure> {
+        self.ask(|reply| Message::Renew(id, ttl, client, reply)).await
+    }
+
+    pub async fn release(&self, id: LeaseId) -> Result<bool, Failure> {
+        self.ask(|reply| Message::Release(id, reply)).await
+    }
+
+    pub async fn locks(&self) -> Result<Vec<LockInfo>, Failure> {
+        self.ask(Message::Locks).await
+    }
+
+    /// Fails, naming the holder, unless the spec is free or `force` makes it so.
+    pub async fn make_way(&self, spec: SpecId, force: bool) -> Result<(), Failure> {
+        self.ask(|reply| Message::MakeWay { spec, force, reply }).await
     }
 }

@@ -1,199 +1,310 @@
-//! The task that owns the queue and the jobs.
+//! The one owner of the queue, the leases and the jobs. It touches files, so it has a thread.
 
-use std::collections::{BTreeMap, VecDeque};
-use std::sync::Arc;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
+use std::sync::{Arc, Weak};
+use std::time::Duration;
 
+use jiff::Timestamp;
 use tokio::runtime::Handle;
-use tokio::sync::{mpsc, oneshot, watch};
+use tokio::sync::{oneshot, watch};
 use tokio_util::sync::CancellationToken;
 use xchecker_protocol::daemon::StopMode;
-use xchecker_protocol::job::{EventKind, RunReport};
+use xchecker_protocol::job::{EventKind, RunReport, WaitCause};
+use xchecker_protocol::lock::{Lease, LeaseId, LockInfo};
+use xchecker_protocol::queue::JobInfo;
+use xchecker_protocol::text::count;
 use xchecker_protocol::{Failure, FailureKind, JobId, SpecId};
 
 use super::events::{EventLog, EventReader};
-use super::queue::{Queue, Ticket};
+use super::history::History;
+use super::leases::{LeaseRequest, Leases, Presence};
+use super::queue::{Limits, Queue, Ticket};
+use super::worker::Worker;
 use super::{Load, Work};
-use crate::spec::{Engine, Run};
-use crate::store::SpecWriter;
+use crate::spec::Engine;
+use crate::store::{SpecLock, lock};
 
-/// How many ended jobs can still be followed.
-const REMEMBERED: usize = 100;
+/// Another process gives no sign when it lets go of a lock.
+const LOCK_POLL: Duration = Duration::from_millis(100);
+/// The longest wait for a lease to expire, since timers stand still while a laptop sleeps.
+const LONGEST_NAP: Duration = Duration::from_secs(10);
 
 type Reply<T> = oneshot::Sender<Result<T, Failure>>;
 
 pub enum Message {
     Submit(Box<Work>, Reply<JobId>),
+    List(Reply<Vec<JobInfo>>),
     Follow(JobId, usize, Reply<EventReader>),
     Cancel(JobId, Reply<bool>),
     Stop(StopMode, Reply<usize>),
+    Acquire(LeaseRequest, Reply<Lease>),
+    Renew(LeaseId, Option<Duration>, Presence, Reply<Lease>),
+    Release(LeaseId, Reply<bool>),
+    Locks(Reply<Vec<LockInfo>>),
+    MakeWay { spec: SpecId, force: bool, reply: Reply<()> },
     Ended(JobId, Box<RunReport>),
 }
 
-struct Job {
-    spec: SpecId,
+struct Queued {
+    work: Box<Work>,
     log: EventLog,
-    state: State,
+    /// What its followers have last been told that it waits for.
+    waits_for: Option<WaitCause>,
 }
 
-enum State {
-    Queued(Box<Work>),
-    Running(CancellationToken),
-    Ended,
+struct Running {
+    cancel: CancellationToken,
+    lock: Weak<SpecLock>,
 }
 
 pub struct Scheduler {
-    engine: Arc<Engine>,
-    to_self: mpsc::UnboundedSender<Message>,
-    load: watch::Sender<Load>,
+    pub engine: Arc<Engine>,
+    pub runtime: Handle,
+    pub to_self: Sender<Message>,
+    pub load: watch::Sender<Load>,
+    pub history: History,
+    pub leases: Leases,
+    pub jobs: LiveJobs,
+}
+
+#[derive(Default)]
+pub struct LiveJobs {
     queue: Queue,
-    jobs: BTreeMap<JobId, Job>,
-    ended: VecDeque<JobId>,
-    last_id: u64,
-    stopping: bool,
+    queued: BTreeMap<JobId, Queued>,
+    running: BTreeMap<JobId, Running>,
+    /// The queued jobs whose spec was held at the last look.
+    locked_out: BTreeSet<JobId>,
+    is_stopping: bool,
 }
 
 impl Scheduler {
-    pub fn new(
-        engine: Arc<Engine>,
-        to_self: mpsc::UnboundedSender<Message>,
-        load: watch::Sender<Load>,
-    ) -> Self {
-        Self {
-            engine,
-            to_self,
-            load,
-            queue: Queue::default(),
-            jobs: BTreeMap::new(),
-            ended: VecDeque::new(),
-            last_id: 0,
-            stopping: false,
-        }
-    }
-
-    pub async fn run(mut self, mut inbox: mpsc::UnboundedReceiver<Message>) {
-        while let Some(message) = inbox.recv().await {
-            // A reply fails to send only if whoever asked has gone.
+    pub fn run(mut self, inbox: &Receiver<Message>) {
+        loop {
+            let message = match self.patience() {
+                Some(patience) => inbox.recv_timeout(patience),
+                None => inbox.recv().map_err(RecvTimeoutError::from),
+            };
+            self.leases.drop_expired();
             match message {
-                Message::Submit(work, reply) => drop(reply.send(self.submit(work))),
-                Message::Follow(id, from, reply) => {
-                    drop(reply.send(self.job(id).map(|job| job.log.reader(from))))
-                }
-                Message::Cancel(id, reply) => drop(reply.send(self.cancel(id))),
-                Message::Stop(mode, reply) => drop(reply.send(self.stop(mode))),
-                Message::Ended(id, report) => self.end(id, *report),
+                Ok(message) => self.handle(message),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => return,
             }
-            while let Some(id) = self.queue.start_next() {
-                self.start(id);
-            }
-            self.load.send_replace(Load {
-                running: self.queue.running(),
-                queued: self.queue.waiting(),
-                stopping: self.stopping,
-            });
+            self.start_what_can();
+            self.publish_load();
         }
     }
 
-    fn job(&self, id: JobId) -> Result<&Job, Failure> {
-        self.jobs.get(&id).ok_or_else(|| Failure::usage(format!("there is no job {id}")))
+    /// How long nothing can change unless a message comes.
+    fn patience(&self) -> Option<Duration> {
+        if !self.jobs.locked_out.is_empty() {
+            return Some(LOCK_POLL);
+        }
+        let left = self.leases.next_expiry()?.duration_since(Timestamp::now());
+        Some(Duration::try_from(left).unwrap_or_default().min(LONGEST_NAP))
     }
 
-    fn submit(&mut self, work: Box<Work>) -> Result<JobId, Failure> {
-        let spec = work.request.spec_id.clone();
-        if self.stopping {
+    fn handle(&mut self, message: Message) {
+        // A reply fails to send only if whoever asked has gone.
+        match message {
+            Message::Submit(work, reply) => drop(reply.send(self.submit(work))),
+            Message::List(reply) => drop(reply.send(Ok(self.history.list()))),
+            Message::Follow(id, from, reply) => drop(reply.send(self.history.follow(id, from))),
+            Message::Cancel(id, reply) => drop(reply.send(self.cancel(id))),
+            Message::Stop(mode, reply) => drop(reply.send(Ok(self.stop(mode)))),
+            Message::Acquire(request, reply) => drop(reply.send(self.acquire(request))),
+            Message::Renew(id, ttl, client, reply) => {
+                drop(reply.send(self.leases.renew(id, ttl, client)))
+            }
+            Message::Release(id, reply) => drop(reply.send(Ok(self.leases.release(&id)))),
+            Message::Locks(reply) => drop(reply.send(self.leases.holders())),
+            Message::MakeWay { spec, force, reply } => {
+                drop(reply.send(self.make_way(&spec, force)))
+            }
+            Message::Ended(id, report) => self.end(id, *report),
+        }
+    }
+
+    fn publish_load(&self) {
+        let now = Load {
+            running: self.jobs.running.len(),
+            queued: self.jobs.queue.waiting(),
+            leases: self.leases.count(),
+            stopping: self.jobs.is_stopping,
+        };
+        self.load.send_if_modified(|load| std::mem::replace(load, now) != now);
+    }
+
+    fn refuse_if_stopping(&self) -> Result<(), Failure> {
+        if self.jobs.is_stopping {
             return Err(Failure::failed("the daemon is stopping")
                 .hint("run the command again once its jobs have ended"));
         }
-        if let Some(holder) = self.queue.first_for(&spec) {
-            return Err(Failure::new(
-                FailureKind::LockHeld,
-                format!("{spec} is held by job {holder}"),
-            )
-            .hint("try again when it has ended"));
+        Ok(())
+    }
+
+    fn submit(&mut self, work: Box<Work>) -> Result<JobId, Failure> {
+        self.refuse_if_stopping()?;
+        let Work { project, request, provider } = &*work;
+        let spec = request.spec_id.clone();
+        if let Some(lease) = &request.lease_id {
+            self.leases.lock(lease, &spec)?;
+        } else if !self.evict_expired(&spec)
+            && let Err(held) = self.make_way(&spec, request.force)
+            && !request.wait
+        {
+            return Err(held);
         }
-        self.last_id += 1;
-        let id = JobId(self.last_id);
-        let log = EventLog::new(id);
-        log.push(EventKind::Queued { spec_id: spec.clone() });
-        self.queue.push(Ticket {
+
+        let (id, log) = self.history.begin(spec.clone());
+        let daemon = &project.config.daemon;
+        self.jobs.queue.limits = Limits {
+            jobs: daemon.max_jobs.0,
+            by_provider: daemon
+                .max_jobs_per_provider
+                .iter()
+                .map(|(&kind, most)| (kind, most.0))
+                .collect(),
+        };
+        self.jobs.queue.push(Ticket {
             id,
             spec: spec.clone(),
-            max_jobs: work.project.config.daemon.max_jobs.0,
+            provider: *provider,
+            urgency: request.urgency,
+            has_lock: request.lease_id.is_some(),
         });
-        self.jobs.insert(id, Job { spec, log, state: State::Queued(work) });
+        self.jobs.queued.insert(id, Queued { work, log, waits_for: None });
+        self.start_what_can();
+        if !self.jobs.locked_out.contains(&id) {
+            let (cause, reason) =
+                match self.jobs.queue.line_for(&spec).next().filter(|&first| first != id) {
+                    Some(first) => (WaitCause::Lock, format!("job {first} has {spec}")),
+                    None => (
+                        WaitCause::Queue,
+                        format!("{} running already", count(self.jobs.running.len(), "job")),
+                    ),
+                };
+            self.say_why_it_waits(id, cause, reason);
+        }
+        self.publish_load();
         Ok(id)
     }
 
-    fn start(&mut self, id: JobId) {
-        let Some(job) = self.jobs.get_mut(&id) else { return };
-        let cancel = CancellationToken::new();
-        let State::Queued(work) = std::mem::replace(&mut job.state, State::Running(cancel.clone()))
-        else {
-            return;
-        };
-        tracing::info!(job = %id, spec = %job.spec, "job started");
+    fn say_why_it_waits(&mut self, id: JobId, cause: WaitCause, reason: String) {
+        if let Some(job) = self.jobs.queued.get_mut(&id)
+            && job.waits_for.replace(cause) != Some(cause)
+        {
+            job.log.push(EventKind::Waiting { cause, reason });
+        }
+    }
 
-        let (engine, log, spec, to_self) =
-            (self.engine.clone(), job.log.clone(), job.spec.clone(), self.to_self.clone());
-        let thread = tokio::task::spawn_blocking(move || {
-            let Work { project, request } = &*work;
-            let spec = &SpecWriter::acquire(&project.state_dir, &request.spec_id)?;
-            let run = Run {
-                engine: &engine,
-                project,
-                spec,
-                request,
-                cancel: &cancel,
-                on_event: &|kind| log.push(kind),
+    /// Fails, naming the holder, unless the spec is free or `force` makes it so.
+    fn make_way(&mut self, spec: &SpecId, force: bool) -> Result<(), Failure> {
+        if force {
+            self.leases.break_abandoned(spec);
+        }
+        self.evict_expired(spec);
+        if let Some(holder) = self.leases.holder(spec) {
+            return Err(lock::refusal(&holder));
+        }
+        self.jobs.queue.line_for(spec).next().map_or(Ok(()), |job| {
+            Err(Failure::new(
+                FailureKind::LockHeld,
+                format!("{spec} is held by job {job}, which is queued"),
+            )
+            .hint("try again later, or pass --wait to queue a run behind it"))
+        })
+    }
+
+    /// Cancels the spec's job if its lease has run out. The lock moves on only once the job has
+    /// ended, so it cannot write after that.
+    fn evict_expired(&self, spec: &SpecId) -> bool {
+        let first = self.jobs.queue.line_for(spec).next().and_then(|id| self.jobs.running.get(&id));
+        let expired = first.filter(|job| job.lock.upgrade().is_some_and(|lock| lock.info().stale));
+        expired.inspect(|job| job.cancel.cancel()).is_some()
+    }
+
+    fn acquire(&mut self, request: LeaseRequest) -> Result<Lease, Failure> {
+        self.refuse_if_stopping()?;
+        self.make_way(&request.spec_id, request.force)?;
+        self.leases.grant(request)
+    }
+
+    fn start_what_can(&mut self) {
+        self.jobs.locked_out.clear();
+        while let Some(id) = self.jobs.queue.next(&self.jobs.locked_out)
+            && let Some(Queued { work, .. }) = self.jobs.queued.get(&id)
+        {
+            let Work { project, request, .. } = &**work;
+            let spec = &request.spec_id;
+            if request.force && request.lease_id.is_none() {
+                self.leases.break_abandoned(spec);
+            }
+            let lock = match &request.lease_id {
+                Some(lease) => self.leases.lock(lease, spec),
+                None => {
+                    let ttl = project.config.defaults.lock_ttl_seconds.seconds();
+                    SpecLock::acquire(&project.state_dir, spec, format!("job {id}"), ttl)
+                        .map(Arc::new)
+                }
             };
-            Ok(Handle::current().block_on(run.execute()))
-        });
-        tokio::spawn(async move {
-            let crashed = |_| {
-                Err(Failure::failed("the job hit a bug in xchecker")
-                    .hint("`xc daemon logs` has the details; please report them"))
-            };
-            let report = thread
-                .await
-                .unwrap_or_else(crashed)
-                .unwrap_or_else(|failure| RunReport::failed(spec, failure));
-            to_self.send(Message::Ended(id, Box::new(report)))
-        });
+            let waits = request.wait && request.lease_id.is_none();
+            match lock {
+                Ok(lock) => self.start(id, lock),
+                Err(held) if waits && held.kind == FailureKind::LockHeld => {
+                    self.jobs.locked_out.insert(id);
+                    self.say_why_it_waits(id, WaitCause::Lock, held.message);
+                }
+                Err(failure) => self.end(id, RunReport::failed(spec.clone(), failure)),
+            }
+        }
+    }
+
+    fn start(&mut self, id: JobId, lock: Arc<SpecLock>) {
+        let Some(Queued { work, log, .. }) = self.jobs.queued.remove(&id) else { return };
+        tracing::info!(job = %id, spec = %work.request.spec_id, "job started");
+        let cancel = CancellationToken::new();
+        self.jobs.queue.start(id);
+        self.jobs
+            .running
+            .insert(id, Running { cancel: cancel.clone(), lock: Arc::downgrade(&lock) });
+        self.history.start(id);
+
+        let worker = Worker { engine: self.engine.clone(), work, lock, cancel, log };
+        let to_self = self.to_self.clone();
+        self.runtime
+            .spawn_blocking(move || drop(to_self.send(Message::Ended(id, Box::new(worker.run())))));
     }
 
     fn cancel(&mut self, id: JobId) -> Result<bool, Failure> {
-        let job = self.job(id)?;
-        match &job.state {
-            State::Queued(_) => {
-                self.end(id, RunReport::failed(job.spec.clone(), Failure::cancelled()))
-            }
-            State::Running(cancel) => cancel.cancel(),
-            State::Ended => return Ok(false),
+        let job = self.history.get(id)?;
+        if job.state.has_ended() {
+            return Ok(false);
+        }
+        match self.jobs.running.get(&id) {
+            Some(running) => running.cancel.cancel(),
+            None => self.end(id, RunReport::failed(job.spec_id.clone(), Failure::cancelled())),
         }
         Ok(true)
     }
 
-    fn stop(&mut self, mode: StopMode) -> Result<usize, Failure> {
-        self.stopping = true;
+    fn stop(&mut self, mode: StopMode) -> usize {
+        self.jobs.is_stopping = true;
         if mode == StopMode::CancelJobs {
-            let ids: Vec<JobId> = self.jobs.keys().copied().collect();
+            let ids: Vec<JobId> =
+                self.jobs.queued.keys().chain(self.jobs.running.keys()).copied().collect();
             ids.into_iter().for_each(|id| drop(self.cancel(id)));
         }
-        Ok(self.queue.running() + self.queue.waiting())
+        self.jobs.queued.len() + self.jobs.running.len()
     }
 
     fn end(&mut self, id: JobId, report: RunReport) {
-        self.queue.remove(id);
-        let Some(job) = self.jobs.get_mut(&id) else { return };
         let failure = report.failure.as_ref().map(ToString::to_string);
-        tracing::info!(job = %id, spec = %job.spec, failure, "job ended");
-        job.state = State::Ended;
-        job.log.push(EventKind::Finished(report));
-
-        self.ended.push_back(id);
-        if self.ended.len() > REMEMBERED
-            && let Some(oldest) = self.ended.pop_front()
-        {
-            self.jobs.remove(&oldest);
-        }
+        tracing::info!(job = %id, spec = %report.spec_id, failure, "job ended");
+        self.jobs.queue.remove(id);
+        self.jobs.queued.remove(&id);
+        self.jobs.running.remove(&id);
+        self.history.end(id, report);
     }
 }

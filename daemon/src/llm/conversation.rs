@@ -8,8 +8,9 @@ use tokio_util::sync::CancellationToken;
 use xchecker_protocol::job::Usage;
 use xchecker_protocol::{Failure, FailureKind, Phase};
 
+use super::budget::{Charge, Refused};
 use super::call::{Call, CallError, Retry, Stop, TRY_AGAIN, Yield};
-use super::{FollowUp, Provider, Request, price};
+use super::{Allowance, FollowUp, Provider, Request, Throttle, price};
 use crate::config::Project;
 use crate::secrets::{Outgoing, Scanned, StreamRedactor};
 
@@ -23,6 +24,8 @@ pub enum Progress {
         reason: String,
         delay: Duration,
     },
+    /// The provider has asked another job to slow down.
+    Paused(Duration),
     /// The total so far.
     Usage(Usage),
 }
@@ -36,6 +39,15 @@ pub struct Transcript {
     pub stderr: String,
     /// The text of a reply that never became whole. Not redacted.
     pub unfinished: String,
+    pub budget_exhausted: bool,
+}
+
+/// What may hold a call back, or end it.
+#[derive(Clone, Copy)]
+pub struct Limits<'a> {
+    pub allowance: &'a Allowance<'a>,
+    pub throttle: &'a Throttle,
+    pub cancel: &'a CancellationToken,
 }
 
 pub struct Conversation<'a> {
@@ -43,7 +55,7 @@ pub struct Conversation<'a> {
     provider: &'a Provider,
     phase: Phase,
     deadline: Instant,
-    cancel: &'a CancellationToken,
+    limits: Limits<'a>,
     on_progress: &'a dyn Fn(Progress),
     pub transcript: Transcript,
 }
@@ -54,7 +66,7 @@ impl<'a> Conversation<'a> {
         project: &'a Project,
         provider: &'a Provider,
         phase: Phase,
-        cancel: &'a CancellationToken,
+        limits: Limits<'a>,
         on_progress: &'a dyn Fn(Progress),
     ) -> Self {
         let deadline = Instant::now() + project.config.phase_timeout(phase);
@@ -63,7 +75,7 @@ impl<'a> Conversation<'a> {
             provider,
             phase,
             deadline,
-            cancel,
+            limits,
             on_progress,
             transcript: Transcript::default(),
         }
@@ -132,9 +144,13 @@ impl<'a> Conversation<'a> {
                     asked.unwrap_or_else(|| backoff(retries))
                 }
             };
-            if retries == self.project.config.llm.max_retries.0
-                || delay >= self.deadline - Instant::now()
-            {
+            if delay >= self.deadline - Instant::now() {
+                return (text, Err(failure));
+            }
+            if let Retry::RateLimited(_) = retry {
+                self.limits.throttle.pause(self.provider, delay);
+            }
+            if retries == self.project.config.llm.max_retries.0 {
                 return (text, Err(failure));
             }
             retries += 1;
@@ -154,6 +170,13 @@ impl<'a> Conversation<'a> {
         redactor: &mut StreamRedactor,
     ) -> (String, Result<Stop, CallError>) {
         let config = &self.project.config;
+        let sent_bytes = request.texts().map(str::len).sum();
+        let charge = match self.take_turn(sent_bytes).await {
+            Ok(charge) => charge,
+            Err(failure) => {
+                return (String::new(), Err(CallError { failure, retry: Retry::Never }));
+            }
+        };
         let mut yielded = Yield::default();
         let mut call = Call {
             yielded: &mut yielded,
@@ -168,9 +191,10 @@ impl<'a> Conversation<'a> {
             Err(failure) => Err(CallError { failure, retry: Retry::Never }),
         };
 
+        let used = price::usage(config, self.provider, sent_bytes, &yielded);
+        self.limits.allowance.settle(charge, used);
         let transcript = &mut self.transcript;
-        transcript.usage +=
-            price::usage(config, self.provider, request.texts().map(str::len).sum(), &yielded);
+        transcript.usage += used;
         transcript.model = yielded.model.or(transcript.model.take());
         transcript.program_version = yielded.program_version.or(transcript.program_version.take());
         transcript.stderr = yielded.stderr;
@@ -178,11 +202,28 @@ impl<'a> Conversation<'a> {
         (yielded.text, ending)
     }
 
+    /// Waits out the provider's rate limit, then enters the call in the ledger.
+    async fn take_turn(&mut self, sent_bytes: usize) -> Result<Charge, Failure> {
+        while let Some(pause) = self.limits.throttle.remaining(self.provider) {
+            (self.on_progress)(Progress::Paused(pause));
+            self.unless_interrupted(sleep(pause.mul_f64(1.0 + fastrand::f64() / 10.0))).await?;
+        }
+        self.unless_interrupted(async {}).await?;
+        let estimate = price::estimate(&self.project.config, self.provider, sent_bytes);
+        self.limits.allowance.charge(self.provider, estimate).map_err(|refused| match refused {
+            Refused::Exhausted(failure) => {
+                self.transcript.budget_exhausted = true;
+                failure
+            }
+            Refused::Unrecorded(failure) => failure,
+        })
+    }
+
     /// Dropping a call closes its connection or ends its processes.
     async fn unless_interrupted<T>(&self, work: impl Future<Output = T>) -> Result<T, Failure> {
         tokio::select! {
             biased;
-            () = self.cancel.cancelled() => Err(Failure::cancelled()),
+            () = self.limits.cancel.cancelled() => Err(Failure::cancelled()),
             () = sleep_until(self.deadline) => {
                 let seconds = self.project.config.phase_timeout(self.phase).as_secs();
                 let message = format!("{} did not finish within {seconds} s", self.provider.kind);

@@ -2,6 +2,7 @@
 //! retries and continuations take; each provider's module knows how to make one call.
 
 mod anthropic;
+mod budget;
 mod call;
 mod claude_cli;
 mod conversation;
@@ -13,13 +14,16 @@ mod price;
 mod program;
 mod provider;
 mod replay;
+mod throttle;
 
 use xchecker_protocol::{Failure, FailureKind, Phase, SpecId};
 
-pub use self::conversation::{Conversation, Progress, Transcript};
+pub use self::budget::{Allowance, spending};
+pub use self::conversation::{Conversation, Limits, Progress, Transcript};
 pub use self::http::Clients;
 pub use self::program::Program;
 pub use self::provider::{Provider, choose_model};
+pub use self::throttle::Throttle;
 use crate::secrets::{Outgoing, Scanned, Scanner};
 
 /// All that a provider is sent.

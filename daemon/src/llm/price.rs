@@ -7,6 +7,8 @@ use super::provider::Provider;
 use crate::config::{Config, Dollars, Price};
 
 const BYTES_PER_TOKEN: u64 = 4;
+/// A long document.
+const EXPECTED_OUTPUT_TOKENS: u64 = 4000;
 
 /// Charged for a model of unknown price. It errs high, so that a budget errs on the safe side.
 const UNKNOWN: Price = rates(15.0, 75.0, 15.0, 15.0);
@@ -40,6 +42,17 @@ fn cost(price: &Price, tokens: Tokens) -> f64 {
         (tokens.cache_read, price.cache_read.unwrap_or(price.input)),
     ];
     parts.iter().map(|(count, rate)| *count as f64 * rate.0 / 1e6).sum()
+}
+
+/// What a call that sends `sent_bytes` is expected to use.
+pub fn estimate(config: &Config, provider: &Provider, sent_bytes: usize) -> Usage {
+    let tokens = Tokens {
+        input: sent_bytes as u64 / BYTES_PER_TOKEN,
+        output: EXPECTED_OUTPUT_TOKENS,
+        ..Tokens::default()
+    };
+    let expected = Yield { tokens: Some(tokens), ..Yield::default() };
+    Usage { estimated: true, ..usage(config, provider, sent_bytes, &expected) }
 }
 
 /// The usage of one call that sent `sent_bytes`. The user's price for the model counts first,

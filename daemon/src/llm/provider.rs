@@ -78,15 +78,15 @@ impl Provider {
         Ok(Self { kind, requested, model, stands_in: None, backend })
     }
 
-    /// Fails only for what the user's settings get wrong, not for what this machine lacks.
-    pub fn check_settings(
+    /// Fails only for what the user's settings get wrong. What this machine lacks gives `None`.
+    pub fn if_available(
         project: &Project,
         clients: &Clients,
         phase: Phase,
-    ) -> Result<(), Failure> {
+    ) -> Result<Option<Self>, Failure> {
         match Self::for_phase(project, clients, phase) {
             Err(failure) if failure.kind == FailureKind::Usage => Err(failure),
-            _ => Ok(()),
+            other => Ok(other.ok()),
         }
     }
 
@@ -104,6 +104,12 @@ impl Provider {
             Backend::Gemini(cli) => Some(&cli.program),
             _ => None,
         }
+    }
+
+    /// Fails if the project's config chose the program, and the user has not trusted it.
+    pub fn require_trusted_program(&self, project: &Project) -> Result<(), Failure> {
+        let table = if self.kind == ProviderKind::ClaudeCli { "claude" } else { "gemini" };
+        project.require_trust(|asked| asked.setting == format!("llm.{table}.binary"))
     }
 
     pub(super) fn is_local(&self) -> bool {
@@ -132,23 +138,25 @@ fn backend(
     phase: Phase,
 ) -> Result<Backend, Failure> {
     let llm = &project.config.llm;
-    let key = |variable: &str| {
-        project.keys.get(variable).map(str::to_owned).ok_or_else(|| {
+    let key = |table: &str, variable: &str| {
+        let key = project.keys.get(variable).ok_or_else(|| {
             Failure::provider(format!("{variable} is not set"))
                 .hint("export it, or put it in the project's .env")
-        })
+        })?;
+        project.require_trust(|asked| asked.setting == format!("llm.{table}.base_url"))?;
+        Ok::<_, Failure>(key.to_owned())
     };
     let chat = |settings| ChatCompletions::new(project, clients, settings).map(Backend::Chat);
     match kind {
         ProviderKind::ClaudeCli => ClaudeCli::new(project, phase).map(Backend::Claude),
         ProviderKind::GeminiCli => GeminiCli::new(project, phase).map(Backend::Gemini),
         ProviderKind::Anthropic => {
-            Anthropic::new(project, clients, key(&llm.anthropic.api_key_env)?)
+            Anthropic::new(project, clients, key("anthropic", &llm.anthropic.api_key_env)?)
                 .map(Backend::Anthropic)
         }
         ProviderKind::OpenRouter => chat(Settings {
             base_url: &llm.openrouter.base_url,
-            key: Some(key(&llm.openrouter.api_key_env)?),
+            key: Some(key("openrouter", &llm.openrouter.api_key_env)?),
             max_tokens: llm.openrouter.max_tokens.0,
             max_tokens_field: llm.openrouter.max_tokens_field,
             temperature: Some(llm.openrouter.temperature),
@@ -158,7 +166,7 @@ fn backend(
                 Failure::usage("[llm.openai] has no base_url")
                     .hint("for Ollama, base_url = \"http://localhost:11434/v1\"")
             })?,
-            key: llm.openai.api_key_env.as_deref().map(key).transpose()?,
+            key: llm.openai.api_key_env.as_deref().map(|name| key("openai", name)).transpose()?,
             max_tokens: llm.openai.max_tokens.0,
             max_tokens_field: llm.openai.max_tokens_field,
             temperature: llm.openai.temperature,

@@ -82,8 +82,6 @@ impl Changes {
 fn set(file: &Path, content: Option<&str>) -> Result<(), StoreError> {
     match content {
         Some(text) => files::write(file, text.as_bytes()),
-        None => files::if_present(fs::remove_file(file))
-            .map(drop)
-            .map_err(StoreError::io("remove", file)),
+        None => files::remove(file),
     }
 }

@@ -15,6 +15,8 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use xchecker_protocol::framing::MAX_MESSAGE_BYTES;
 
+use crate::jobs::Presence;
+
 const MAX_SUBSCRIPTIONS: u32 = 10_000;
 const SUBSCRIPTION_BUFFER: usize = 16;
 
@@ -50,6 +52,7 @@ impl Dispatcher {
             dispatcher: self.clone(),
             id: ConnectionId(self.ids.next()),
             subscriptions: BoundedSubscriptions::new(MAX_SUBSCRIPTIONS),
+            alive: Arc::default(),
         }
     }
 }
@@ -60,6 +63,8 @@ pub struct Session {
     dispatcher: Dispatcher,
     id: ConnectionId,
     subscriptions: BoundedSubscriptions,
+    /// Handlers see it as a [`Presence`].
+    alive: Arc<()>,
 }
 
 #[derive(Debug, Default)]
@@ -109,7 +114,8 @@ impl Session {
         params: Params<'static>,
         answer: &mut Answer,
     ) -> MethodResponse {
-        let (id, any_size, extensions) = (Id::Null, usize::MAX, jsonrpsee::Extensions::new());
+        let (id, any_size, mut extensions) = (Id::Null, usize::MAX, jsonrpsee::Extensions::new());
+        extensions.insert(Presence(Arc::downgrade(&self.alive)));
         match self.dispatcher.methods.method(method) {
             None => MethodResponse::error(id, ErrorCode::MethodNotFound),
             Some(MethodCallback::Sync(callback)) => callback(id, params, any_size, extensions),
@@ -152,4 +158,26 @@ fn error(id: &Value, error: impl Into<ErrorObjectOwned>) -> String {
 
 pub fn too_long() -> String {
     error(&Value::Null, reject_too_big_request(MAX_MESSAGE_BYTES as u32))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_panic_fails_its_own_request_and_no_other() {
+        let mut module = jsonrpsee::RpcModule::new(());
+        module.register_blocking_method("bug", |_, _, _| -> u8 { panic!("a bug") }).unwrap();
+        module.register_blocking_method("fine", |_, _, _| 7).unwrap();
+        let call = |method| json!({"jsonrpc": "2.0", "id": method, "method": method});
+        let batch = json!([call("bug"), call("fine")]).to_string();
+
+        let answer = Dispatcher::new(module.into()).session().answer(batch.into()).await;
+        let answers: Value = serde_json::from_str(&answer.response.unwrap()).unwrap();
+        assert_eq!(
+            (&answers[0]["id"], &answers[0]["error"]["code"]),
+            (&json!("bug"), &json!(-32603))
+        );
+        assert_eq!(answers[1]["result"], 7);
+    }
 }

@@ -1,29 +1,37 @@
 //! The API's methods. Each runs on a thread that may block, and does no more than route.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use jiff::Timestamp;
-use jsonrpsee::PendingSubscriptionSink;
 use jsonrpsee::core::{SubscriptionResult, async_trait};
+use jsonrpsee::{Extensions, PendingSubscriptionSink};
 use tokio::runtime::Handle;
 use xchecker_protocol::api::{ApiServer, openrpc};
+use xchecker_protocol::budget::Spending;
 use xchecker_protocol::daemon::{DaemonStatus, Hello, StopMode};
 use xchecker_protocol::endpoint::Endpoint;
 use xchecker_protocol::job::{Plan, Prompt, RunRequest, Submitted};
+use xchecker_protocol::lock::{Lease, LeaseId, LockList};
 use xchecker_protocol::packet::PacketManifest;
 use xchecker_protocol::project::{CleanScope, Cleaned, Diagnosis, ProjectSetup, SpecSetup};
+use xchecker_protocol::queue::JobList;
 use xchecker_protocol::status::{SpecList, SpecStatus};
+use xchecker_protocol::trust::Trust;
 use xchecker_protocol::{Caller, Failure, JobId, Phase, SpecId};
 
 use crate::config::{Host, Project};
-use crate::jobs::{Jobs, Work};
+use crate::jobs::{self, Jobs, LeaseRequest, Presence, Role, Work};
 use crate::spec::{self, Engine};
-use crate::{doctor, setup};
+use crate::{doctor, llm, setup};
+
+const MAX_TTL_SECONDS: u32 = 86_400;
+const MAX_HOLDER_CHARS: usize = 200;
 
 pub struct Handlers {
     pub host: Host,
     pub hello: Hello,
-    pub is_private: bool,
+    pub role: Role,
     pub started_at: Timestamp,
     pub engine: Arc<Engine>,
     pub jobs: Jobs,
@@ -45,6 +53,20 @@ fn wait<T>(future: impl Future<Output = T>) -> T {
     Handle::current().block_on(future)
 }
 
+fn ttl(seconds: Option<u32>) -> Result<Option<Duration>, Failure> {
+    match seconds {
+        None | Some(1..=MAX_TTL_SECONDS) => {
+            Ok(seconds.map(|seconds| Duration::from_secs(seconds.into())))
+        }
+        Some(_) => Err(Failure::usage(format!("ttl_seconds is from 1 to {MAX_TTL_SECONDS}"))
+            .hint("to hold a spec for longer, renew the lease")),
+    }
+}
+
+fn presence(connection: &Extensions) -> Presence {
+    connection.get().cloned().unwrap_or_default()
+}
+
 #[async_trait]
 impl ApiServer for Handlers {
     fn hello(&self) -> Result<Hello, Failure> {
@@ -53,7 +75,8 @@ impl ApiServer for Handlers {
 
     fn daemon_status(&self) -> Result<DaemonStatus, Failure> {
         let load = *self.jobs.load.borrow();
-        let recorded = Endpoint::recorded(&self.host.location).filter(|_| !self.is_private);
+        let recorded =
+            Endpoint::recorded(&self.host.location).filter(|_| self.role == Role::Shared);
         Ok(DaemonStatus {
             hello: self.hello.clone(),
             endpoint: recorded.map(|recorded| recorded.endpoint),
@@ -73,7 +96,9 @@ impl ApiServer for Handlers {
 
     fn doctor(&self, caller: Option<Caller>) -> Result<Diagnosis, Failure> {
         let project = Project::load(&self.host, caller.unwrap_or_default());
-        Ok(wait(doctor::diagnose(&self.engine, &self.host.location.state_dir, project)))
+        let location = &self.host.location;
+        let torn = jobs::torn_lines(&location.run_dir());
+        Ok(wait(doctor::diagnose(&self.engine, &location.state_dir, project, &torn)))
     }
 
     fn query_context(
@@ -89,11 +114,18 @@ impl ApiServer for Handlers {
     }
 
     fn status(&self, spec_id: SpecId, caller: Option<Caller>) -> Result<SpecStatus, Failure> {
-        self.with_project(caller, |project| spec::status(project, &spec_id))
+        self.with_project(caller, |project| wait(self.engine.status(project, &spec_id)))
     }
 
-    fn init_spec(&self, spec_id: SpecId, caller: Option<Caller>) -> Result<SpecSetup, Failure> {
-        self.with_project(caller, |project| setup::spec(project, spec_id))
+    fn init_spec(
+        &self,
+        spec_id: SpecId,
+        create_lock: Option<bool>,
+        caller: Option<Caller>,
+    ) -> Result<SpecSetup, Failure> {
+        self.with_project(caller, |project| {
+            wait(setup::spec(&self.engine, project, spec_id, create_lock.unwrap_or_default()))
+        })
     }
 
     fn clean(
@@ -101,10 +133,15 @@ impl ApiServer for Handlers {
         spec_id: SpecId,
         scope: Option<CleanScope>,
         dry_run: Option<bool>,
+        force: Option<bool>,
         caller: Option<Caller>,
     ) -> Result<Cleaned, Failure> {
         self.with_project(caller, |project| {
-            setup::clean(project, spec_id, scope.unwrap_or_default(), dry_run.unwrap_or_default())
+            let dry_run = dry_run.unwrap_or_default();
+            if !dry_run {
+                wait(self.jobs.make_way(spec_id.clone(), force.unwrap_or_default()))?;
+            }
+            setup::clean(project, spec_id, scope.unwrap_or_default(), dry_run)
         })
     }
 
@@ -128,19 +165,79 @@ impl ApiServer for Handlers {
     }
 
     fn plan(&self, request: RunRequest, caller: Option<Caller>) -> Result<Plan, Failure> {
-        self.with_project(caller, |project| self.engine.plan(project, &request))
+        self.with_project(caller, |project| wait(self.engine.plan(project, &request)))
     }
 
     fn submit(&self, request: RunRequest, caller: Option<Caller>) -> Result<Submitted, Failure> {
         self.with_project(caller, |project| {
-            self.engine.admit(project, &request)?;
-            let job_id = wait(self.jobs.submit(Work { project: project.clone(), request }))?;
+            let provider = self.engine.admit(project, &request)?;
+            let job_id =
+                wait(self.jobs.submit(Work { project: project.clone(), request, provider }))?;
             Ok(Submitted { job_id })
         })
     }
 
     fn cancel(&self, job_id: JobId) -> Result<bool, Failure> {
         wait(self.jobs.cancel(job_id))
+    }
+
+    fn jobs(&self) -> Result<JobList, Failure> {
+        Ok(JobList { jobs: wait(self.jobs.list())? })
+    }
+
+    fn acquire(
+        &self,
+        connection: &Extensions,
+        spec_id: SpecId,
+        holder: Option<String>,
+        ttl_seconds: Option<u32>,
+        force: Option<bool>,
+        caller: Option<Caller>,
+    ) -> Result<Lease, Failure> {
+        self.with_project(caller, |project| {
+            let holder = project.scanner.redact(holder.as_deref().unwrap_or("a client"));
+            wait(self.jobs.acquire(LeaseRequest {
+                spec_id,
+                holder: holder.chars().take(MAX_HOLDER_CHARS).collect(),
+                ttl:
+                    ttl(ttl_seconds)?.unwrap_or(project.config.defaults.lock_ttl_seconds.seconds()),
+                force: force.unwrap_or_default(),
+                client: presence(connection),
+            }))
+        })
+    }
+
+    fn renew(
+        &self,
+        connection: &Extensions,
+        lease_id: LeaseId,
+        ttl_seconds: Option<u32>,
+    ) -> Result<Lease, Failure> {
+        wait(self.jobs.renew(lease_id, ttl(ttl_seconds)?, presence(connection)))
+    }
+
+    fn release(&self, lease_id: LeaseId) -> Result<bool, Failure> {
+        wait(self.jobs.release(lease_id))
+    }
+
+    fn locks(&self) -> Result<LockList, Failure> {
+        Ok(LockList { locks: wait(self.jobs.locks())? })
+    }
+
+    fn budget(&self, days: Option<u16>, caller: Option<Caller>) -> Result<Spending, Failure> {
+        self.with_project(caller, |project| llm::spending(project, days.unwrap_or(30)))
+    }
+
+    fn trust(&self, caller: Option<Caller>) -> Result<Trust, Failure> {
+        self.with_project(caller, |project| Ok(project.trust()))
+    }
+
+    fn grant_trust(&self, caller: Option<Caller>) -> Result<Trust, Failure> {
+        self.with_project(caller, Project::grant_trust)
+    }
+
+    fn revoke_trust(&self, caller: Option<Caller>) -> Result<Trust, Failure> {
+        self.with_project(caller, Project::revoke_trust)
     }
 
     fn discover(&self) -> Result<serde_json::Value, Failure> {

@@ -20,7 +20,7 @@ use super::dispatch::Dispatcher;
 use super::handlers::Handlers;
 use super::listener::Claim;
 use crate::config::{Config, Host, Project};
-use crate::jobs::Jobs;
+use crate::jobs::{Jobs, Role};
 use crate::spec::Engine;
 
 /// How long clients get to read their last events.
@@ -30,13 +30,13 @@ const POLL: Duration = Duration::from_secs(2);
 /// The shortest `idle_timeout`. The config is not read until the daemon has been idle this long.
 const SHORTEST_IDLE: Duration = Duration::from_secs(1);
 
-fn start(host: Host, hello: Hello, is_private: bool) -> (Dispatcher, Jobs) {
+fn start(host: Host, hello: Hello, role: Role) -> (Dispatcher, Jobs) {
     let engine = Arc::new(Engine::default());
-    let jobs = Jobs::start(engine.clone());
+    let jobs = Jobs::start(engine.clone(), host.location.clone(), role);
     let handlers = Handlers {
         host,
         hello,
-        is_private,
+        role,
         started_at: jiff::Timestamp::now(),
         engine,
         jobs: jobs.clone(),
@@ -51,7 +51,7 @@ pub async fn serve_one(
     input: impl AsyncRead + Unpin,
     output: impl AsyncWrite + Unpin + Send + 'static,
 ) -> Result<(), Failure> {
-    let (dispatcher, mut jobs) = start(host, hello, true);
+    let (dispatcher, mut jobs) = start(host, hello, Role::Private);
     let answering = tokio::select! {
         answering = connection::read_calls(&dispatcher, input, output) => Some(answering),
         () = terminated() => None,
@@ -70,7 +70,7 @@ pub async fn serve_all(
     mut claim: Claim,
     on_ready: impl FnOnce(),
 ) -> Result<(), Failure> {
-    let (dispatcher, mut jobs) = start(host.clone(), hello, false);
+    let (dispatcher, mut jobs) = start(host.clone(), hello, Role::Shared);
     let mut termination = std::pin::pin!(terminated());
     let disturbed = Arc::new(Notify::new());
     let mut listener = claim.listen()?;
@@ -86,7 +86,7 @@ pub async fn serve_all(
         if load.stopping && load.jobs() == 0 {
             break "asked to";
         }
-        let is_idle = connections.is_empty() && load.jobs() == 0;
+        let is_idle = connections.is_empty() && load.jobs() == 0 && load.leases == 0;
         tokio::select! {
             accepted = listener.accept() => match accepted {
                 Ok(stream) if peer_is_this_user(&stream) => {
@@ -101,7 +101,10 @@ pub async fn serve_all(
                 }
             },
             Some(_) = connections.join_next() => last_active = Instant::now(),
-            _ = jobs.load.changed() => last_active = Instant::now(),
+            changed = jobs.load.changed() => match changed {
+                Ok(()) => last_active = Instant::now(),
+                Err(_) => break "the scheduler has stopped",
+            },
             () = idle_timeout(&host, last_active), if is_idle => break "idle",
             () = &mut termination => break "signalled",
             () = async { if watcher.is_some() { disturbed.notified().await } else { sleep(POLL).await } } => {

@@ -34,12 +34,7 @@ impl Claim {
         socket_homes: Vec<PathBuf>,
     ) -> Result<Option<Self>, StoreError> {
         let path = lock_file(location);
-        files::unlinked(&path)?;
-        let file = File::options()
-            .create(true)
-            .append(true)
-            .open(&path)
-            .map_err(StoreError::io("open", &path))?;
+        let file = files::open_to_append(&path)?;
         match file.try_lock() {
             Ok(()) => {
                 let lock = Handle::from_file(file).map_err(StoreError::io("open", &path))?;

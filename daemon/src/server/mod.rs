@@ -90,7 +90,7 @@ fn serve(args: &Args) -> Result<(), Failure> {
             announce(&Startup::Taken);
             return Ok(());
         };
-        log::start(&host.location.log_file())?;
+        log::start(host.location.log_files())?;
         runtime.block_on(lifecycle::serve_all(host, hello, claim, || announce(&Startup::Listening)))
     };
     // A thread may still be blocked on standard input.

@@ -6,23 +6,25 @@ use xchecker_protocol::{Failure, Phase};
 use super::Engine;
 use super::run::is_needed;
 use super::snapshot::Snapshot;
-use crate::config::Project;
+use crate::config::{Project, ProviderKind};
 use crate::llm::Provider;
 use crate::store::SpecDir;
 
-/// Checks the request against the spec and the settings.
-pub fn request(
+/// Checks the settings of each phase that may run. Returns the provider that they would call.
+pub fn provider(
     engine: &Engine,
     project: &Project,
     request: &RunRequest,
-) -> Result<Snapshot, Failure> {
-    let snapshot = spec(project, request)?;
-    let will_run = |&phase: &Phase| request.idea.is_some() || is_needed(request, &snapshot, phase);
+    snapshot: &Snapshot,
+) -> Result<Option<ProviderKind>, Failure> {
+    let will_run = |&phase: &Phase| request.idea.is_some() || is_needed(request, snapshot, phase);
     let from_first_to_run = request.goal.phases().into_iter().skip_while(|phase| !will_run(phase));
+    let mut kind = None;
     for phase in from_first_to_run.filter(|&phase| calls_a_model(&request.goal, phase)) {
-        Provider::check_settings(project, &engine.clients, phase)?;
+        kind =
+            Provider::if_available(project, &engine.clients, phase)?.map(|provider| provider.kind);
     }
-    Ok(snapshot)
+    Ok(kind)
 }
 
 pub fn calls_a_model(goal: &Goal, phase: Phase) -> bool {

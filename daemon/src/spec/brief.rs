@@ -10,8 +10,8 @@ use crate::config::Project;
 use crate::context::Packet;
 use crate::llm::Request;
 use crate::secrets::Scanned;
-use crate::store::SpecWriter;
-use crate::store::receipt::{Inputs, SchemaVersion};
+use crate::store::receipt::Inputs;
+use crate::store::{SchemaVersion, SpecWriter};
 
 /// A receipt names this many left-out files, and counts the rest.
 const NAMED_IN_RECEIPT: usize = 50;

@@ -1,13 +1,13 @@
 //! The phases that a model writes: from packet to accepted document.
 
-use xchecker_protocol::job::{EventKind, Goal};
+use xchecker_protocol::job::{EventKind, Goal, WaitCause};
 use xchecker_protocol::{Failure, Phase};
 
 use super::brief::{Basis, Brief};
 use super::fixup::Proposal;
 use super::run::Run;
 use super::snapshot::Snapshot;
-use super::{handover, prompt, validate};
+use super::{handover, outline, prompt, validate};
 use crate::llm::{Conversation, FollowUp, Progress, Provider, Request, Transcript};
 use crate::store::receipt::{Inputs, LlmRecord, Receipt};
 use crate::store::{Hash, document_path};
@@ -31,6 +31,10 @@ impl Draft<'_> {
             Phase::Final => {
                 handover::with_computed(&document, self.snapshot, &Proposal::current(self.snapshot))
             }
+            Phase::Tasks => outline::with_ticks_of(
+                self.snapshot.document(Phase::Tasks).unwrap_or_default(),
+                &document,
+            ),
             _ => document,
         };
         let within = document_path(self.phase);
@@ -69,6 +73,7 @@ impl Draft<'_> {
         let (run, phase) = (self.run, self.phase);
         let request = self.brief()?;
         let provider = Provider::for_phase(run.project, &run.engine.clients, phase)?;
+        self.announce_packet();
         self.receipt.warnings.extend(provider.stands_in.clone());
         run.log(phase, || format!("calling {} with the model {}", provider.kind, provider.model));
 
@@ -76,6 +81,14 @@ impl Draft<'_> {
             Progress::Text(delta) if delta.is_empty() => {}
             Progress::Text(delta) => run.emit(EventKind::Text { phase, delta }),
             Progress::Usage(usage) => run.emit(EventKind::Usage { phase, usage }),
+            Progress::Paused(pause) => run.emit(EventKind::Waiting {
+                cause: WaitCause::RateLimit,
+                reason: format!(
+                    "{} is limiting the rate, for another {:.1} s",
+                    provider.kind,
+                    pause.as_secs_f64()
+                ),
+            }),
             Progress::Retry { reason, delay } => {
                 run.emit(EventKind::Retry {
                     phase,
@@ -85,7 +98,7 @@ impl Draft<'_> {
             }
         };
         let mut conversation =
-            Conversation::new(run.project, &provider, phase, run.cancel, &on_progress);
+            Conversation::new(run.project, &provider, phase, run.limits(), &on_progress);
         let outcome = self.converse(&mut conversation, request).await;
         self.account(&provider, &conversation.transcript);
         outcome.map_err(|failure| match conversation.transcript.unfinished.trim() {
@@ -102,7 +115,15 @@ impl Draft<'_> {
         let request = brief.request()?;
         self.receipt.warnings.extend(brief.packet.withheld());
 
-        let manifest = &brief.packet.manifest;
+        if run.project.config.defaults.debug_packet {
+            run.spec.save_packet(&request.to_text())?;
+        }
+        Ok(Request::clone(&request))
+    }
+
+    fn announce_packet(&self) {
+        let (run, phase) = (self.run, self.phase);
+        let manifest = &self.receipt.packet;
         run.emit(EventKind::PacketBuilt {
             phase,
             files: manifest.distinct_files(),
@@ -115,10 +136,6 @@ impl Draft<'_> {
                 format!("sending {} {}", file.path, file.range.as_deref().unwrap_or("(whole)"))
             });
         }
-        if run.project.config.defaults.debug_packet {
-            run.spec.save_packet(&request.to_text())?;
-        }
-        Ok(Request::clone(&request))
     }
 
     /// In strict mode, a reply with findings goes back to the model with them.
@@ -214,6 +231,7 @@ impl Draft<'_> {
             tokens_output: usage.tokens_output,
             cost_usd: usage.cost_usd,
             estimated: usage.estimated,
+            budget_exhausted: transcript.budget_exhausted,
             timeout_seconds: Some(config.phase_timeout(self.phase).as_secs()),
             ..LlmRecord::default()
         });

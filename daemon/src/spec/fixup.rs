@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use xchecker_protocol::job::{FileFixup, Fixups, Goal};
+use xchecker_protocol::job::{FileFixup, Fixups, Goal, RunRequest};
 use xchecker_protocol::text::count;
 use xchecker_protocol::{Failure, Phase};
 
@@ -52,6 +52,10 @@ impl Proposal {
     pub fn pending_files(&self) -> usize {
         if self.applied { 0 } else { self.files() }
     }
+}
+
+pub fn has_diffs_to_apply(request: &RunRequest, snapshot: &Snapshot, phase: Phase) -> bool {
+    phase == Phase::Fixup && request.apply_fixups && Proposal::current(snapshot).pending_files() > 0
 }
 
 fn previews_current_review(snapshot: &Snapshot) -> bool {

@@ -1,5 +1,6 @@
 //! The structure of a document: its headings, requirements and tasks.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use pulldown_cmark::{Event, HeadingLevel, Parser, Tag, TagEnd};
@@ -151,6 +152,22 @@ fn after_checkbox(item: &str) -> Option<&str> {
     ["[ ]", "[x]", "[X]", "[-]"].iter().find_map(|checkbox| item.strip_prefix(checkbox))
 }
 
+/// `new`, with each task ticked that `old` has ticked in the same words. A model may forget to.
+pub fn with_ticks_of(old: &str, new: &str) -> String {
+    let task = |line: &str| {
+        let item = line.trim().trim_start_matches(['-', '*', '+']).trim_start();
+        after_checkbox(item).map(|title| (title.to_owned(), item[..3].to_owned()))
+    };
+    let ticks: HashMap<String, String> = old.lines().filter_map(task).collect();
+    let tick = |line: &str| match task(line).filter(|(_, checkbox)| checkbox == "[ ]") {
+        Some((title, checkbox)) => {
+            line.replacen(&checkbox, ticks.get(&title).unwrap_or(&checkbox), 1)
+        }
+        None => line.to_owned(),
+    };
+    new.split_inclusive('\n').map(tick).collect()
+}
+
 /// The ids in `_Requirements: 1.2, 3_`.
 fn citations(line: &str) -> Option<impl Iterator<Item = String>> {
     let (label, ids) = line.split_once(':')?;
@@ -173,6 +190,13 @@ mod tests {
         let criteria: Vec<_> =
             outline.criteria().map(|c| (c.id.as_str(), c.text.as_str())).collect();
         assert_eq!(criteria, [("2.1", "WHEN a"), ("2.3", "IF b")]);
+    }
+
+    #[test]
+    fn a_task_keeps_its_tick_unless_its_words_change() {
+        let ticked =
+            with_ticks_of("- [x] 1. Same\n- [x] 2. Old\n", "- [ ] 1. Same\n- [ ] 2. New\n");
+        assert_eq!(ticked, "- [x] 1. Same\n- [ ] 2. New\n");
     }
 
     #[test]

@@ -4,7 +4,9 @@ use xchecker_protocol::job::{Action, Goal, Plan, Prompt, RunRequest, Step};
 use xchecker_protocol::packet::{PacketManifest, Priority};
 use xchecker_protocol::{Failure, Phase, SpecId};
 
+use super::attempt::only_hook_is_due;
 use super::brief::Brief;
+use super::lockfile::Programs;
 use super::run::{is_needed, of_phase};
 use super::snapshot::Snapshot;
 use super::{Engine, admit, idea};
@@ -15,8 +17,9 @@ use crate::store::{IDEA_FILE, SpecDir, SpecWriter};
 
 impl Engine {
     /// Fails as the run would before its first call, and changes nothing.
-    pub fn plan(&self, project: &Project, request: &RunRequest) -> Result<Plan, Failure> {
-        let mut snapshot = admit::request(self, project, request)?;
+    pub async fn plan(&self, project: &Project, request: &RunRequest) -> Result<Plan, Failure> {
+        let mut snapshot = admit::spec(project, request)?;
+        admit::provider(self, project, request, &snapshot)?;
         let phases = request.goal.phases();
         if let Some(text) = &request.idea {
             snapshot.idea = Some(
@@ -31,6 +34,9 @@ impl Engine {
             steps: Vec::new(),
             warnings: project.warnings(),
         };
+        let drift =
+            self.check_lockfile(project, &snapshot.dir, Programs::Trusted, request.strict_lock);
+        plan.warnings.extend(drift.await?);
         let mut is_first = true;
         for phase in phases {
             let action = match is_needed(request, &snapshot, phase) {
@@ -39,7 +45,10 @@ impl Engine {
                 false => Action::RunIfChanged,
             };
             let mut step = Step { phase, action, model: None, packet: None };
-            if action != Action::Skip && admit::calls_a_model(&request.goal, phase) {
+            if action != Action::Skip
+                && admit::calls_a_model(&request.goal, phase)
+                && !only_hook_is_due(request, &snapshot, phase)
+            {
                 step.model = Some(self.plan_model(project, phase, &mut plan)?);
                 if is_first {
                     let brief = Brief::new(self, project, &snapshot, phase)?;
@@ -110,7 +119,7 @@ impl Engine {
     ) -> Result<Prompt, Failure> {
         let request = RunRequest { idea: new_idea, ..RunRequest::new(id, Goal::Phase(phase)) };
         let mut snapshot = admit::spec(project, &request)?;
-        let spec = &SpecWriter::acquire(&project.state_dir, &request.spec_id)?;
+        let spec = &SpecWriter::briefly(&project.state_dir, &request.spec_id, "xc prompt")?;
         let new_idea = request.idea.map(|text| idea::checked(project, &text)).transpose()?;
         if let Some(idea) = &new_idea {
             snapshot.idea = Some(idea.clone().into());

@@ -7,25 +7,40 @@ use xchecker_protocol::job::{EventKind, Goal, Outcome, PhaseReport, RunReport, R
 use xchecker_protocol::status::Freshness;
 use xchecker_protocol::{Failure, FailureKind, Phase};
 
-use super::draft::Draft;
-use super::fixup::{self, Proposal};
+use super::attempt::Attempt;
+use super::lockfile::Programs;
 use super::snapshot::Snapshot;
-use super::{Engine, admit, idea};
+use super::{Engine, admit, fixup, idea};
 use crate::config::Project;
+use crate::hooks::{Hook, When};
+use crate::llm::{Allowance, Limits};
 use crate::store::receipt::{LlmRecord, Receipt};
 use crate::store::{IDEA_FILE, SpecWriter};
 
 /// All that a run works with. It blocks on files, so it gets a thread of its own.
 pub struct Run<'a> {
-    pub engine: &'a Engine,
-    pub project: &'a Project,
-    pub spec: &'a SpecWriter,
-    pub request: &'a RunRequest,
-    pub cancel: &'a CancellationToken,
-    pub on_event: &'a dyn Fn(EventKind),
+    pub(super) engine: &'a Engine,
+    pub(super) project: &'a Project,
+    pub(super) spec: &'a SpecWriter,
+    pub(super) request: &'a RunRequest,
+    pub(super) cancel: &'a CancellationToken,
+    on_event: &'a dyn Fn(EventKind),
+    allowance: Allowance<'a>,
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
+    pub fn new(
+        engine: &'a Engine,
+        project: &'a Project,
+        spec: &'a SpecWriter,
+        request: &'a RunRequest,
+        cancel: &'a CancellationToken,
+        on_event: &'a dyn Fn(EventKind),
+    ) -> Self {
+        let allowance = Allowance::new(project, &engine.ledger, &request.spec_id);
+        Self { engine, project, spec, request, cancel, on_event, allowance }
+    }
+
     pub async fn execute(&self) -> RunReport {
         let mut report = RunReport::empty(self.spec.id.clone());
         report.failure =
@@ -42,21 +57,12 @@ impl Run<'_> {
         // The job may have waited in the queue since it was admitted.
         let mut snapshot = admit::spec(self.project, self.request)?;
         let phases = self.request.goal.phases();
-        let new_idea = match self
-            .request
-            .idea
-            .as_deref()
-            .map(|text| idea::checked(self.project, text))
-            .transpose()
-        {
-            Ok(idea) => idea,
+        let (new_idea, mut warnings) = match self.preflight().await {
+            Ok(checked) => checked,
             Err(failure) => {
-                return self.conclude(
-                    self.receipt(phases[0]),
-                    Err(failure),
-                    Instant::now(),
-                    report,
-                );
+                let first = phases.iter().find(|&&phase| is_needed(self.request, &snapshot, phase));
+                let receipt = self.receipt(*first.unwrap_or(&phases[0]));
+                return self.conclude(receipt, Err(failure), Instant::now(), report);
             }
         };
         // Documents that are there before any idea is count as written from the first.
@@ -72,13 +78,27 @@ impl Run<'_> {
         }
         for phase in phases {
             if is_needed(self.request, &snapshot, phase) {
-                self.attempt(phase, &snapshot, report).await?;
+                let receipt =
+                    Receipt { warnings: std::mem::take(&mut warnings), ..self.receipt(phase) };
+                self.attempt(receipt, &snapshot, report).await?;
                 snapshot = self.snapshot()?;
             } else {
                 self.finish_phase(self.phase_report(phase, Outcome::UpToDate), report);
             }
         }
         Ok(())
+    }
+
+    /// The checks that come before anything is changed. Returns the new idea as it is to be stored,
+    /// and the warnings about the whole run.
+    async fn preflight(&self) -> Result<(Option<String>, Vec<String>), Failure> {
+        let Self { engine, project, spec, request, .. } = self;
+        let idea = request.idea.as_deref().map(|text| idea::checked(project, text)).transpose()?;
+        let mut warnings = project.warnings();
+        warnings.extend(
+            engine.check_lockfile(project, spec, Programs::Any, request.strict_lock).await?,
+        );
+        Ok((idea, warnings))
     }
 
     /// Gives each document that has no receipt one, so that it can go stale like any other.
@@ -91,6 +111,8 @@ impl Run<'_> {
             receipt
                 .warnings
                 .push("the document was found without a receipt, and taken as it is".into());
+            receipt.post_hook_due = Hook::of(self.project, When::PostPhase, phase)
+                .is_some_and(|hook| hook.is_binding());
             self.spec.record(&receipt)?;
         }
         Ok(!unrecorded.is_empty())
@@ -98,24 +120,14 @@ impl Run<'_> {
 
     async fn attempt(
         &self,
-        phase: Phase,
+        mut receipt: Receipt,
         snapshot: &Snapshot,
         report: &mut RunReport,
     ) -> Result<(), Failure> {
         let started = Instant::now();
-        self.emit(EventKind::PhaseStarted { phase });
-        let mut receipt = self.receipt(phase);
-        if report.phases.iter().all(|earlier| earlier.outcome == Outcome::UpToDate) {
-            receipt.warnings = self.project.warnings();
-        }
-        let outcome = match phase {
-            _ if self.cancel.is_cancelled() => Err(Failure::cancelled()),
-            Phase::Fixup => fixup::run(self, snapshot, &mut receipt).map(|mut fixups| {
-                fixups.files.iter_mut().for_each(|file| file.diff = self.redact(&file.diff));
-                report.fixups = Some(fixups);
-            }),
-            _ => Draft { run: self, snapshot, phase, receipt: &mut receipt }.write().await,
-        };
+        self.emit(EventKind::PhaseStarted { phase: receipt.phase });
+        let attempt = Attempt { run: self, receipt: &mut receipt, fixups: &mut report.fixups };
+        let outcome = attempt.make(snapshot).await;
         self.conclude(receipt, outcome, started, report)
     }
 
@@ -132,7 +144,7 @@ impl Run<'_> {
     fn conclude(
         &self,
         mut receipt: Receipt,
-        outcome: Result<(), Failure>,
+        outcome: Result<Outcome, Failure>,
         started: Instant,
         report: &mut RunReport,
     ) -> Result<(), Failure> {
@@ -145,19 +157,16 @@ impl Run<'_> {
         let recorded = self.spec.record(&receipt);
 
         let receipt_id = recorded.as_ref().ok().cloned();
-        let outcome = outcome.and(recorded.map(drop).map_err(Failure::from));
+        let outcome = outcome.and_then(|outcome| Ok(recorded.map(|_| outcome)?));
         let phase_report = PhaseReport {
             receipt_id,
             usage: receipt.llm.as_ref().map_or_else(Usage::default, LlmRecord::usage),
             elapsed_ms: started.elapsed().as_millis() as u64,
             warnings,
-            ..self.phase_report(
-                phase,
-                if outcome.is_ok() { Outcome::Written } else { Outcome::Failed },
-            )
+            ..self.phase_report(phase, *outcome.as_ref().unwrap_or(&Outcome::Failed))
         };
         self.finish_phase(phase_report, report);
-        outcome.map_err(|failure| of_phase(phase, failure))
+        outcome.map(drop).map_err(|failure| of_phase(phase, failure))
     }
 
     fn phase_report(&self, phase: Phase, outcome: Outcome) -> PhaseReport {
@@ -182,6 +191,10 @@ impl Run<'_> {
         Ok(Snapshot::read(&self.project.state_dir, self.spec)?)
     }
 
+    pub(super) fn limits(&self) -> Limits<'_> {
+        Limits { allowance: &self.allowance, throttle: &self.engine.throttle, cancel: self.cancel }
+    }
+
     pub(super) fn emit(&self, event: EventKind) {
         (self.on_event)(event);
     }
@@ -198,14 +211,10 @@ impl Run<'_> {
 }
 
 pub(super) fn is_needed(request: &RunRequest, snapshot: &Snapshot, phase: Phase) -> bool {
-    let has_fixups_to_apply = || {
-        phase == Phase::Fixup
-            && request.apply_fixups
-            && Proposal::current(snapshot).pending_files() > 0
-    };
     !matches!(request.goal, Goal::Through(_))
         || snapshot.freshness(phase) != Some(Freshness::Fresh)
-        || has_fixups_to_apply()
+        || snapshot.is_post_hook_due(phase)
+        || fixup::has_diffs_to_apply(request, snapshot, phase)
 }
 
 /// Says which phase a failure stopped, and whether before its call.

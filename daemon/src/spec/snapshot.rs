@@ -18,7 +18,7 @@ pub struct Snapshot {
     pub idea: Option<Text>,
     principles: Option<Text>,
     documents: BTreeMap<Phase, Text>,
-    /// For each phase, its attempts back to the last that succeeded, newest first.
+    /// For each phase, its attempts back to the last that wrote its document, newest first.
     attempts: BTreeMap<Phase, Vec<(String, Receipt)>>,
     corrupt_receipts: Vec<String>,
 }
@@ -64,7 +64,7 @@ impl Snapshot {
         let attempts = self.attempts.entry(phase).or_default();
         while let Some(id) = ids.pop() {
             match self.dir.receipt(id) {
-                Ok(receipt) if receipt.exit_code == 0 => {
+                Ok(receipt) if receipt.stands() => {
                     return attempts.push((id.clone(), receipt));
                 }
                 Ok(receipt) if attempts.is_empty() => attempts.push((id.clone(), receipt)),
@@ -82,19 +82,32 @@ impl Snapshot {
         self.documents.get(&phase).map(|document| document.meaning)
     }
 
-    fn last_success(&self, phase: Phase) -> Option<&(String, Receipt)> {
-        self.attempts.get(&phase)?.last().filter(|(_, receipt)| receipt.exit_code == 0)
+    fn last_written(&self, phase: Phase) -> Option<&(String, Receipt)> {
+        self.attempts.get(&phase)?.last().filter(|(_, receipt)| receipt.stands())
     }
 
     pub fn fixup_record(&self) -> Option<&FixupRecord> {
-        self.last_success(Phase::Fixup)?.1.fixups.as_ref()
+        self.last_written(Phase::Fixup)?.1.fixups.as_ref()
     }
 
     /// What the phase's document was made from, with the id of the receipt that says so.
     pub fn lineage(&self, phase: Phase) -> Option<(&str, &Lineage)> {
-        let (id, receipt) = self.last_success(phase)?;
+        let (id, receipt) = self.last_written(phase)?;
         let rebased = self.fixup_record().and_then(|record| record.rebased.get(id));
         Some((id, rebased.or(receipt.lineage.as_ref())?))
+    }
+
+    pub fn is_post_hook_due(&self, phase: Phase) -> bool {
+        self.last_written(phase).is_some_and(|(_, receipt)| receipt.post_hook_due)
+    }
+
+    /// Has the receipt of an attempt that writes nothing vouch for the document that is there.
+    pub fn carry_over(&self, receipt: &mut Receipt) {
+        let Some((_, last)) = self.last_written(receipt.phase) else { return };
+        receipt.lineage = self.lineage(receipt.phase).map(|(_, lineage)| lineage.clone());
+        receipt.packet = last.packet.clone();
+        receipt.outputs = last.outputs.clone();
+        receipt.fixups = last.fixups.clone();
     }
 
     /// What the phase would be made from now.
@@ -191,6 +204,7 @@ impl Snapshot {
         PhaseStatus {
             phase_id: phase,
             status: match (freshness, failed) {
+                (_, Some(_)) if self.is_post_hook_due(phase) => PhaseState::Failed,
                 (Some(Freshness::Fresh), _) | (Some(_), None) => PhaseState::Success,
                 (_, Some(_)) => PhaseState::Failed,
                 (None, None) => PhaseState::NotStarted,

@@ -35,17 +35,27 @@ const REFUSING: [&str; 8] = [
     "i must decline",
 ];
 
-/// The document in a reply: without a fence around the whole, with LF endings and a final newline.
+/// The document in a reply, with LF endings and a final newline. A local model's thinking is not
+/// part of it, nor is the fence that a chat puts around it, with the remarks outside that.
 pub fn document_in(reply: &str) -> String {
     let reply = reply.replace("\r\n", "\n");
     let reply = reply.trim();
-    let unfenced = reply.split_once('\n').and_then(|(first, rest)| {
-        let language = first.trim_start_matches('`');
-        let fence = &first[..first.len() - language.len()];
-        (fence.len() >= 3 && matches!(language.trim(), "" | "md" | "markdown"))
-            .then(|| rest.strip_suffix(fence))?
-    });
-    format!("{}\n", unfenced.unwrap_or(reply).trim())
+    let after_thinking = reply.strip_prefix("<think>").and_then(|rest| rest.split_once("</think>"));
+    let reply = after_thinking.map_or(reply, |(_, document)| document.trim());
+    format!("{}\n", inside_fence(reply).as_deref().unwrap_or(reply).trim())
+}
+
+fn inside_fence(reply: &str) -> Option<String> {
+    let lines: Vec<&str> = reply.lines().map(str::trim_end).collect();
+    let open = lines.iter().position(|line| line.starts_with(['#', '`']))?;
+    let language = lines[open].trim_start_matches('`');
+    let fence = lines[open].strip_suffix(language).filter(|fence| fence.len() >= 3)?;
+    let close = lines.iter().rposition(|line| *line == fence).filter(|&close| close > open)?;
+    let is_all = open == 0 && close == lines.len() - 1;
+    let has_the_title = lines[open + 1].starts_with("# ")
+        && !lines[close..].iter().any(|line| line.starts_with('#'));
+    let inside = || reply.lines().take(close).skip(open + 1).collect::<Vec<_>>().join("\n");
+    (matches!(language.trim(), "" | "md" | "markdown") && (is_all || has_the_title)).then(inside)
 }
 
 fn opening(text: &str) -> String {
@@ -89,9 +99,13 @@ pub fn findings(phase: Phase, text: &str) -> Vec<String> {
 
 /// What `new` lacks that makes `old` a document of its phase. Such a reply never replaces it.
 pub fn lost_structure(phase: Phase, old: &str, new: &str) -> Option<&'static str> {
+    let is_worse = findings(phase, new).len() > findings(phase, old).len();
     let (old, new) = (Outline::of(old), Outline::of(new));
     let lost = missing_structure(phase, &new).filter(|_| missing_structure(phase, &old).is_none());
+    let is_cut_short = is_worse
+        && new.headings.len() + new.tasks.len() <= (old.headings.len() + old.tasks.len()) / 2;
     lost.or((new.headings.is_empty() && !old.headings.is_empty()).then_some("headings"))
+        .or(is_cut_short.then_some("more than half of the current sections and tasks"))
 }
 
 fn missing_structure(phase: Phase, outline: &Outline) -> Option<&'static str> {
@@ -120,6 +134,22 @@ mod tests {
             "# T\n```rust\nx\n```\n"
         );
         assert_eq!(document_in("```diff\n-a\n```"), "```diff\n-a\n```\n");
+    }
+
+    #[test]
+    fn thinking_and_a_chats_remarks_around_its_fence_are_removed() {
+        assert_eq!(document_in("<think>\n# Hm\n</think>\n\n# T\n"), "# T\n");
+        assert_eq!(document_in("Sure! Here:\n\n```markdown\n# T\n```\n\nAnything else?"), "# T\n");
+        let quoting = "# T\n\n```markdown\n# Sample\n```\n";
+        assert_eq!(document_in(quoting), quoting);
+    }
+
+    #[test]
+    fn half_a_document_has_lost_its_structure() {
+        let whole = include_str!("../../../packaging/demo/replies/00-requirements.md");
+        let first_lines = |count| whole.split_inclusive('\n').take(count).collect::<String>();
+        assert!(lost_structure(Phase::Requirements, whole, &first_lines(25)).is_some());
+        assert_eq!(lost_structure(Phase::Requirements, whole, &first_lines(45)), None);
     }
 
     #[test]

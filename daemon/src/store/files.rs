@@ -19,6 +19,8 @@ pub enum StoreError {
     NotText(PathBuf),
     #[error("{} is over the limit of 16 MiB", .0.display())]
     TooLarge(PathBuf),
+    #[error("the state directory was deleted or moved meanwhile")]
+    LockLost,
 }
 
 impl StoreError {
@@ -40,6 +42,7 @@ impl From<StoreError> for Failure {
             StoreError::Link(_) => "replace the link with a copy of what it points to",
             StoreError::NotText(_) => "save it as UTF-8",
             StoreError::TooLarge(_) => "shorten it",
+            StoreError::LockLost => "run the command again",
         };
         Self::failed(error.to_string()).hint(hint)
     }
@@ -85,6 +88,17 @@ pub fn names_in(dir: &Path) -> Result<Vec<String>, StoreError> {
     Ok(names.flatten().collect())
 }
 
+/// Opens a file to read and to add to, making it if need be.
+pub fn open_to_append(path: &Path) -> Result<File, StoreError> {
+    unlinked(path)?;
+    let opened = File::options().create(true).read(true).append(true).open(path);
+    opened.map_err(StoreError::io("open", path))
+}
+
+pub fn remove(path: &Path) -> Result<(), StoreError> {
+    if_present(fs::remove_file(path)).map(drop).map_err(StoreError::io("remove", path))
+}
+
 /// Replaces `path` by way of a file beside it.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<(), StoreError> {
     write_via(&staging_beside(path), path, bytes)
@@ -93,7 +107,7 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<(), StoreError> {
 /// As [`write`], for a file that means nothing after a power cut.
 pub fn write_unsynced(path: &Path, bytes: &[u8]) -> Result<(), StoreError> {
     let staging = staging_beside(path);
-    let written = create_afresh(&staging).and_then(|mut file| file.write_all(bytes));
+    let written = step(|| create_afresh(&staging)?.write_all(bytes));
     written.and_then(|()| fs::rename(&staging, path)).map_err(StoreError::io("write", path))
 }
 
@@ -113,20 +127,27 @@ fn create_afresh(path: &Path) -> io::Result<File> {
 pub fn write_via(staging: &Path, path: &Path, bytes: &[u8]) -> Result<(), StoreError> {
     let dir = path.parent().unwrap_or(path);
     let attempt = || {
-        fs::create_dir_all(dir)?;
-        let mut file = create_afresh(staging)?;
+        step(|| fs::create_dir_all(dir))?;
+        let mut file = step(|| create_afresh(staging))?;
         if let Some(old) = if_present(path.metadata())? {
             file.set_permissions(old.permissions())?;
         }
-        file.write_all(bytes)?;
-        file.sync_all()?;
-        fs::rename(staging, path)?;
-        sync_dir(dir)
+        step(|| file.write_all(bytes))?;
+        step(|| file.sync_all())?;
+        step(|| fs::rename(staging, path))?;
+        step(|| sync_dir(dir))
     };
     attempt().map_err(|error| {
         let _ = fs::remove_file(staging);
         StoreError::io("write", path)(error)
     })
+}
+
+/// One step of a write. Tests make each in turn fail.
+fn step<T>(action: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+    #[cfg(test)]
+    super::faults::strike()?;
+    action()
 }
 
 /// Makes a rename durable. Windows cannot open a folder, and journals the rename itself.

@@ -1,25 +1,37 @@
 //! The state directory. Its files are the truth; nothing here keeps a copy of them.
 
+#[cfg(test)]
+pub mod faults;
 pub mod files;
 mod hash;
-mod lock;
+pub mod ledger;
+pub mod lines;
+pub mod lock;
 pub mod receipt;
 mod writer;
 
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
 use xchecker_protocol::location::STATE_DIR;
 use xchecker_protocol::{Failure, Phase, SpecId};
 
 pub use self::files::StoreError;
 pub use self::hash::Hash;
-use self::lock::SpecLock;
+pub use self::lock::SpecLock;
 use self::receipt::Receipt;
 pub use self::writer::SpecWriter;
 
 pub const IDEA_FILE: &str = "problem_statement.txt";
 pub const PRINCIPLES_FILE: &str = "principles.md";
 const FOLDERS: [&str; 4] = ["artifacts", "receipts", "context", "history"];
+
+/// The version that every stored format carries.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub enum SchemaVersion {
+    #[serde(rename = "1")]
+    One,
+}
 
 /// The ids of a project's specs, sorted.
 pub fn spec_ids(state_dir: &Path) -> Result<Vec<SpecId>, StoreError> {
@@ -59,7 +71,11 @@ impl SpecDir {
         if spec.exists() {
             return Ok(spec);
         }
-        let likeness = |other: &SpecId| strsim::jaro_winkler(id.as_str(), other.as_str());
+        let likeness = |other: &SpecId| {
+            let (typed, other) = (id.as_str(), other.as_str());
+            strsim::jaro_winkler(typed, other)
+                .max(strsim::normalized_damerau_levenshtein(typed, other) + 0.1)
+        };
         let nearest =
             spec_ids(state_dir)?.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
         let start = format!("to start it: xc run {id} --idea \"…\"");

@@ -9,8 +9,8 @@ use xchecker_protocol::job::Usage;
 use xchecker_protocol::packet::PacketManifest;
 use xchecker_protocol::{Failure, FailureKind, Phase, SpecId, VERSION};
 
-use super::document_path;
 use super::hash::{CANONICALIZATION_VERSION, Hash};
+use super::{SchemaVersion, document_path};
 
 const MAX_STDERR_BYTES: usize = 2048;
 
@@ -38,18 +38,15 @@ pub struct Receipt {
     pub warnings: Vec<String>,
     pub llm: Option<LlmRecord>,
     pub pipeline: Option<Pipeline>,
-    /// What a successful attempt worked from, and what it made.
+    /// What an attempt that wrote its document worked from, and what it made.
     pub lineage: Option<Lineage>,
     pub fixups: Option<FixupRecord>,
     /// Replies that were not accepted, relative to the spec's folder.
     #[serde(default)]
     pub kept: Vec<String>,
-}
-
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub enum SchemaVersion {
-    #[serde(rename = "1")]
-    One,
+    /// Whether the document has yet to get past the phase's `post_phase` hook.
+    #[serde(default)]
+    pub post_hook_due: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -137,6 +134,7 @@ impl Receipt {
             lineage: None,
             fixups: None,
             kept: Vec::new(),
+            post_hook_due: false,
         }
     }
 
@@ -146,6 +144,11 @@ impl Receipt {
             blake3_canonicalized: Hash::of_markdown(document),
         }];
         self.lineage = Some(Lineage { inputs, document: Hash::of_meaning(document) });
+    }
+
+    /// Whether the attempt left a document, even if the hook after it then failed.
+    pub fn stands(&self) -> bool {
+        self.exit_code == 0 || self.post_hook_due
     }
 
     /// Stamps the receipt, and passes its free text through `clean`.

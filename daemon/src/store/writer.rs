@@ -3,6 +3,8 @@
 use std::fs;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
 
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
@@ -18,7 +20,7 @@ const STAMP: &str = "%Y%m%d_%H%M%S_%6f";
 #[derive(Debug)]
 pub struct SpecWriter {
     dir: SpecDir,
-    _lock: SpecLock,
+    lock: Arc<SpecLock>,
 }
 
 impl Deref for SpecWriter {
@@ -30,13 +32,20 @@ impl Deref for SpecWriter {
 }
 
 impl SpecWriter {
-    pub fn acquire(state_dir: &Path, id: &SpecId) -> Result<Self, Failure> {
-        Ok(Self { _lock: SpecLock::acquire(state_dir, id)?, dir: SpecDir::open(state_dir, id)? })
+    pub fn new(state_dir: &Path, lock: Arc<SpecLock>) -> Result<Self, StoreError> {
+        Ok(Self { dir: SpecDir::open(state_dir, &lock.info().spec_id)?, lock })
+    }
+
+    /// For a change that takes a moment, and so needs no job. `holder` names it to others.
+    pub fn briefly(state_dir: &Path, id: &SpecId, holder: &str) -> Result<Self, Failure> {
+        let lock = SpecLock::acquire(state_dir, id, holder.into(), Duration::from_secs(60))?;
+        Ok(Self::new(state_dir, Arc::new(lock))?)
     }
 
     /// The lock's holder is the only writer, so one staging file serves, and what a crash leaves
     /// of it goes with the next write.
     fn write(&self, within: &str, bytes: &[u8]) -> Result<(), StoreError> {
+        self.lock.ensure_it_stands()?;
         files::write_via(&self.path.join(".staging"), &self.path.join(within), bytes)
     }
 
@@ -44,7 +53,7 @@ impl SpecWriter {
         fs::create_dir_all(&self.path).map_err(StoreError::io("create", &self.path))
     }
 
-    /// Replaces the idea or a document. What was there goes to `history/`.
+    /// Replaces the idea, a document or the lockfile. What was there goes to `history/`.
     pub fn replace(&self, within: &str, text: &str) -> Result<(), StoreError> {
         match files::read(&self.path.join(within))? {
             Some(old) if old == text.as_bytes() => return Ok(()),
@@ -83,16 +92,25 @@ impl SpecWriter {
 
     /// Writes a file in `context/`, which git ignores.
     pub fn save_private(&self, name: &str, text: &str) -> Result<(), StoreError> {
+        self.lock.ensure_it_stands()?;
         files::create_ignored_dir(&self.path.join("context"))?;
         self.write(&format!("context/{name}"), text.as_bytes())
     }
 
     pub fn remove_private(&self, name: &str) -> Result<(), StoreError> {
-        let path = self.path.join("context").join(name);
-        files::if_present(fs::remove_file(&path)).map(drop).map_err(StoreError::io("remove", &path))
+        files::remove(&self.path.join("context").join(name))
     }
 
     pub fn clean(&self, scope: CleanScope) -> Result<Vec<PathBuf>, StoreError> {
+        if scope == CleanScope::Outputs {
+            // They may hold the user's own words.
+            for name in files::names_in(&self.path.join("artifacts"))? {
+                let within = format!("artifacts/{name}");
+                if let Some(bytes) = files::read(&self.path.join(&within))? {
+                    self.keep(&within, "cleaned", &bytes)?;
+                }
+            }
+        }
         let folders = self.folders_in(scope);
         for folder in &folders {
             fs::remove_dir_all(folder).map_err(StoreError::io("remove", folder))?;

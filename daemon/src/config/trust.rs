@@ -1,0 +1,140 @@
+//! A project's config comes with the repository, so it may be anyone's. These are the settings in
+//! it that act with the user's rights, and the user's record of which they have agreed to.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use xchecker_protocol::Failure;
+use xchecker_protocol::status::ConfigSource;
+use xchecker_protocol::trust::{Permission, PermissionKind, Trust};
+
+use super::entry::Entry;
+use super::{Project, Url};
+use crate::store::{Hash, SchemaVersion, files};
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    schema_version: SchemaVersion,
+    project: String,
+    /// Hashes of the trusted values, by setting. A hook's command may hold a token.
+    settings: BTreeMap<String, Hash>,
+}
+
+impl Project {
+    fn trust_file(&self) -> Result<PathBuf, Failure> {
+        let name = Hash::of_bytes(self.identity()).prefix(32);
+        Ok(self.user_data_dir()?.join(format!("trust/{name}.json")))
+    }
+
+    /// A record that cannot be read trusts nothing.
+    fn trusted_settings(&self) -> Option<BTreeMap<String, Hash>> {
+        let bytes = files::read(&self.trust_file().ok()?).ok()??;
+        Some(serde_json::from_slice::<Record>(&bytes).ok()?.settings)
+    }
+
+    /// The project's own settings that are in effect and need trust, each with its value.
+    fn needing_trust(&self) -> impl Iterator<Item = (PermissionKind, &Entry, String)> {
+        let is_in_effect = |entry: &&Entry| {
+            let strongest = self.entries.iter().rfind(|other| other.key == entry.key);
+            strongest.is_some_and(|strongest| std::ptr::eq(strongest, *entry))
+        };
+        let own = self.entries.iter().filter(|entry| entry.source == ConfigSource::Config);
+        own.filter(is_in_effect).filter_map(|entry| {
+            let text = entry.value.as_str().map_or_else(|| entry.value.to_string(), str::to_owned);
+            let key: Vec<&str> = entry.key.iter().map(String::as_str).collect();
+            match key[..] {
+                ["hooks", _, _, "command"] => Some((PermissionKind::Hook, entry, text)),
+                ["llm", name, "binary"] if text != name => {
+                    Some((PermissionKind::Program, entry, text))
+                }
+                ["llm", table, "base_url"] => {
+                    Some((PermissionKind::Host, entry, self.foreign_host(table, text)?))
+                }
+                ["prices", ..] => Some((PermissionKind::Price, entry, text)),
+                _ => None,
+            }
+        })
+    }
+
+    /// The host and the key that would go to it, unless keys may go there anyway.
+    fn foreign_host(&self, table: &str, address: String) -> Option<String> {
+        let llm = &self.config.llm;
+        let (service, key) = match table {
+            "anthropic" => ("https://api.anthropic.com", Some(&llm.anthropic.api_key_env)),
+            "openrouter" => ("https://openrouter.ai", Some(&llm.openrouter.api_key_env)),
+            _ => ("https://api.openai.com", llm.openai.api_key_env.as_ref()),
+        };
+        let url = Url::try_from(address).ok()?;
+        let origin = url.origin();
+        let mut users_own = self
+            .entries
+            .iter()
+            .filter(|entry| entry.source == ConfigSource::UserConfig)
+            .filter(|entry| entry.key.last().is_some_and(|key| key == "base_url"))
+            .filter_map(|entry| Url::try_from(entry.value.as_str()?.to_owned()).ok());
+        let is_allowed =
+            url.is_loopback() || origin == service || users_own.any(|own| own.origin() == origin);
+        (!is_allowed).then(|| match key {
+            Some(key) => format!("{origin}, with the key in {key}"),
+            None => origin,
+        })
+    }
+
+    pub fn trust(&self) -> Trust {
+        let record = std::cell::LazyCell::new(|| self.trusted_settings().unwrap_or_default());
+        let permissions = self.needing_trust().map(|(kind, entry, value)| {
+            let setting = entry.key.join(".");
+            Permission {
+                kind,
+                trusted: record.get(&setting) == Some(&Hash::of_bytes(&value)),
+                value: self.scanner.redact(&value).into_owned(),
+                location: entry.location(),
+                setting,
+            }
+        });
+        Trust { permissions: permissions.collect() }
+    }
+
+    pub fn grant_trust(&self) -> Result<Trust, Failure> {
+        let settings = self
+            .needing_trust()
+            .map(|(_, entry, value)| (entry.key.join("."), Hash::of_bytes(&value)));
+        let record = Record {
+            schema_version: SchemaVersion::One,
+            project: self.identity(),
+            settings: settings.collect(),
+        };
+        files::write(&self.trust_file()?, serde_json::json!(record).to_string().as_bytes())?;
+        Ok(self.trust())
+    }
+
+    pub fn revoke_trust(&self) -> Result<Trust, Failure> {
+        files::remove(&self.trust_file()?)?;
+        Ok(self.trust())
+    }
+
+    /// Fails if one of the settings that `matters` picks out is not trusted.
+    pub fn require_trust(&self, matters: impl Fn(&Permission) -> bool) -> Result<(), Failure> {
+        let mut permissions = self.trust().permissions.into_iter();
+        let Some(Permission { kind, value, location, .. }) =
+            permissions.find(|permission| !permission.trusted && matters(permission))
+        else {
+            return Ok(());
+        };
+        let wish = match kind {
+            PermissionKind::Hook => format!("runs the hook `{value}`"),
+            PermissionKind::Program => format!("runs the program {value}"),
+            PermissionKind::Host => format!("sends requests to {value}"),
+            PermissionKind::Price => "sets a model's price".to_owned(),
+        };
+        Err(Failure::usage(format!("the project's config {wish}, and you have not trusted that"))
+            .at(location)
+            .hint("`xc trust --show` lists what the config asks for, and `xc trust` allows it"))
+    }
+
+    /// Fails unless the user typed the command, or has trusted all that the project asks for.
+    pub fn require_consent(&self) -> Result<(), Failure> {
+        if self.attended { Ok(()) } else { self.require_trust(|_| true) }
+    }
+}

@@ -1,0 +1,111 @@
+//! What outlives the daemon of its jobs: a line for each one queued or ended, and the events of
+//! the latest. Nothing here could start a job again, so no key or idea is in it.
+//!
+//! A job matters more than its record, so a write that fails is only logged.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use xchecker_protocol::job::Event;
+use xchecker_protocol::queue::{JobInfo, JobState};
+use xchecker_protocol::{Failure, JobId};
+
+use crate::store::{SchemaVersion, StoreError, files, lines};
+
+/// The journal is rewritten once it has this many lines that say nothing current.
+const MAX_OUTDATED_LINES: usize = 500;
+
+#[derive(Serialize, Deserialize)]
+struct Line<T> {
+    schema_version: SchemaVersion,
+    #[serde(flatten)]
+    record: T,
+}
+
+fn line<T>(record: T) -> Line<T> {
+    Line { schema_version: SchemaVersion::One, record }
+}
+
+pub struct Journal {
+    run_dir: PathBuf,
+    lines: usize,
+}
+
+fn file(run_dir: &Path) -> PathBuf {
+    run_dir.join("journal.jsonl")
+}
+
+fn read<T: serde::de::DeserializeOwned>(path: &Path) -> Vec<Result<T, usize>> {
+    let bytes = files::read(path).ok().flatten().unwrap_or_default();
+    lines::decode::<Line<T>>(&bytes).map(|line| line.map(|line| line.record)).collect()
+}
+
+/// The lines that cannot be read, as `path:line`.
+pub fn torn_lines(run_dir: &Path) -> Vec<String> {
+    let path = file(run_dir);
+    let torn = read::<JobInfo>(&path).into_iter().filter_map(Result::err);
+    torn.map(|number| format!("{}:{number}", path.display())).collect()
+}
+
+fn logged(outcome: Result<(), StoreError>) -> bool {
+    outcome.inspect_err(|error| tracing::warn!(%error, "the journal is incomplete")).is_ok()
+}
+
+impl Journal {
+    /// Also returns the jobs of earlier daemons. Those that never ended were interrupted.
+    pub fn open(run_dir: PathBuf) -> (Self, BTreeMap<JobId, JobInfo>) {
+        let _ = fs::create_dir(run_dir.join("jobs"));
+        let lines = read::<JobInfo>(&file(&run_dir));
+        let journal = Self { run_dir, lines: lines.len() };
+        let mut jobs = BTreeMap::new();
+        jobs.extend(lines.into_iter().flatten().map(|job| (job.job_id, job)));
+        for job in jobs.values_mut().filter(|job| !job.state.has_ended()) {
+            job.state = JobState::Interrupted;
+            job.failure = Some(
+                Failure::failed("the daemon died before the job had ended")
+                    .hint(format!("`xc run {}` goes on from the last finished phase", job.spec_id)),
+            );
+        }
+        (journal, jobs)
+    }
+
+    pub fn record(&mut self, job: &JobInfo) {
+        let path = file(&self.run_dir);
+        self.lines += 1;
+        logged(files::open_to_append(&path).and_then(|file| {
+            lines::append(&file, &line(job)).map_err(StoreError::io("write", &path))
+        }));
+    }
+
+    /// Drops all lines but those of the `current` jobs, if there are enough to be worth it.
+    pub fn compact<'a>(&mut self, current: impl ExactSizeIterator<Item = &'a JobInfo>) {
+        if self.lines > 2 * current.len() + MAX_OUTDATED_LINES {
+            self.lines = current.len();
+            write(&file(&self.run_dir), current);
+        }
+    }
+
+    fn events_file(&self, id: JobId) -> PathBuf {
+        self.run_dir.join(format!("jobs/{id}.jsonl"))
+    }
+
+    pub fn save_events(&self, id: JobId, events: &[Event]) -> bool {
+        write(&self.events_file(id), events)
+    }
+
+    pub fn events(&self, id: JobId) -> Option<Vec<Event>> {
+        read(&self.events_file(id)).into_iter().collect::<Result<_, _>>().ok()
+    }
+
+    pub fn forget_events(&self, id: JobId) {
+        logged(files::remove(&self.events_file(id)));
+    }
+}
+
+fn write(path: &Path, records: impl IntoIterator<Item = impl Serialize>) -> bool {
+    let bytes =
+        lines::encode(records.into_iter().map(line)).map_err(StoreError::io("encode", path));
+    logged(bytes.and_then(|bytes| files::write_unsynced(path, &bytes)))
+}

@@ -1,0 +1,94 @@
+//! One attempt at a phase: the hook before it, the work, and the hook after it.
+
+use xchecker_protocol::job::{Fixups, Goal, Outcome, RunRequest};
+use xchecker_protocol::status::Freshness;
+use xchecker_protocol::{Failure, Phase};
+
+use super::draft::Draft;
+use super::fixup;
+use super::run::Run;
+use super::snapshot::Snapshot;
+use crate::hooks::{Hook, When};
+use crate::store::document_path;
+use crate::store::receipt::Receipt;
+
+pub struct Attempt<'a> {
+    pub run: &'a Run<'a>,
+    pub receipt: &'a mut Receipt,
+    pub fixups: &'a mut Option<Fixups>,
+}
+
+/// Whether the document is fresh and has only its `post_phase` hook to get past. What has been
+/// paid for is not asked for again because a hook failed.
+pub fn only_hook_is_due(request: &RunRequest, snapshot: &Snapshot, phase: Phase) -> bool {
+    matches!(request.goal, Goal::Through(_))
+        && snapshot.is_post_hook_due(phase)
+        && snapshot.freshness(phase) == Some(Freshness::Fresh)
+        && !fixup::has_diffs_to_apply(request, snapshot, phase)
+}
+
+impl Attempt<'_> {
+    pub async fn make(mut self, snapshot: &Snapshot) -> Result<Outcome, Failure> {
+        let (run, phase) = (self.run, self.receipt.phase);
+        if run.cancel.is_cancelled() {
+            return Err(Failure::cancelled());
+        }
+        let outcome = if only_hook_is_due(run.request, snapshot, phase) {
+            snapshot.carry_over(self.receipt);
+            Outcome::UpToDate
+        } else if let Some(hook) = Hook::of(run.project, When::PrePhase, phase) {
+            self.run_hook(&hook, "correct that, then run the command again").await?;
+            self.write(&run.snapshot()?).await?
+        } else {
+            self.write(snapshot).await?
+        };
+        if let Some(hook) = Hook::of(run.project, When::PostPhase, phase) {
+            self.get_past(&hook).await?;
+        }
+        Ok(outcome)
+    }
+
+    async fn write(&mut self, snapshot: &Snapshot) -> Result<Outcome, Failure> {
+        let (run, phase) = (self.run, self.receipt.phase);
+        if phase == Phase::Fixup {
+            let mut fixups = fixup::run(run, snapshot, self.receipt)?;
+            fixups.files.iter_mut().for_each(|file| file.diff = run.redact(&file.diff));
+            *self.fixups = Some(fixups);
+        } else {
+            Draft { run, snapshot, phase, receipt: self.receipt }.write().await?;
+        }
+        Ok(Outcome::Written)
+    }
+
+    /// What the hook does to the document, as a formatter would, counts as the phase's own work.
+    async fn get_past(&mut self, hook: &Hook<'_>) -> Result<(), Failure> {
+        let (spec, within) = (self.run.spec, document_path(self.receipt.phase));
+        self.receipt.post_hook_due = true;
+        let before = spec.text(&within)?;
+        let hint = format!(
+            "the document is kept; correct it or the hook, and `xc run {}` tries the hook again with no model call",
+            spec.id
+        );
+        let outcome = self.run_hook(hook, &hint).await;
+        if let Some(after) = spec.text(&within)?.filter(|after| Some(after) != before.as_ref())
+            && let Some(lineage) = self.receipt.lineage.take()
+        {
+            self.receipt.wrote(&after, lineage.inputs);
+        }
+        self.receipt.post_hook_due = outcome.is_err();
+        outcome
+    }
+
+    async fn run_hook(&mut self, hook: &Hook<'_>, hint: &str) -> Result<(), Failure> {
+        let (run, phase) = (self.run, self.receipt.phase);
+        match run.cancel.run_until_cancelled(hook.run(&run.spec.id)).await {
+            None => return Err(Failure::cancelled()),
+            Some(Ok(output)) => {
+                output.lines().for_each(|line| run.log(phase, || format!("hook: {line}")))
+            }
+            Some(Err(failure)) if hook.is_binding() => return Err(failure.hint(hint)),
+            Some(Err(failure)) => self.receipt.warnings.push(failure.message),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,84 @@
+//! A run with the disk full at each step of each write in turn.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::ops::Range;
+
+use tokio::runtime::Runtime;
+use tokio_util::sync::CancellationToken;
+use xchecker_protocol::Phase;
+use xchecker_protocol::job::RunReport;
+
+use super::*;
+use crate::store::{SpecWriter, faults, files};
+
+const BY_HAND: &str = "# Requirements\n\nWritten by hand.\n";
+
+fn run(runtime: &Runtime, project: &Project, request: &RunRequest) -> Result<RunReport, Failure> {
+    let spec = SpecWriter::briefly(&project.state_dir, &request.spec_id, "a test")?;
+    let (engine, cancel) = (Engine::default(), CancellationToken::new());
+    let report =
+        runtime.block_on(Run::new(&engine, project, &spec, request, &cancel, &drop).execute());
+    report.failure.clone().map_or(Ok(report), Err)
+}
+
+/// A spec with an idea and a document of the user's own, both of which a run will replace.
+fn spec_in_use(runtime: &Runtime, project: &Project) -> SpecDir {
+    let first = RunRequest { idea: Some("An earlier idea".into()), ..sample::request() };
+    run(
+        runtime,
+        project,
+        &RunRequest { goal: xchecker_protocol::job::Goal::Through(Phase::Requirements), ..first },
+    )
+    .unwrap();
+    let spec = SpecDir::open(&project.state_dir, &sample::request().spec_id).unwrap();
+    fs::write(spec.document_file(Phase::Requirements), BY_HAND).unwrap();
+    spec
+}
+
+fn texts(spec: &SpecDir, folder: &str) -> BTreeMap<String, String> {
+    let names = files::names_in(&spec.path.join(folder)).unwrap().into_iter();
+    names
+        .map(|name| (name.clone(), fs::read_to_string(spec.path.join(folder).join(name)).unwrap()))
+        .collect()
+}
+
+#[test]
+fn a_full_disk_at_any_write_loses_and_tears_nothing_and_the_next_run_finishes() {
+    let (runtime, request) = (Runtime::new().unwrap(), sample::request());
+    let (_dir, project) = sample::project();
+    let spec = spec_in_use(&runtime, &project);
+    let (_, steps) = faults::with_disk_full_at(0..0, || run(&runtime, &project, &request).unwrap());
+    let whole = texts(&spec, "artifacts");
+    assert!(steps > 80, "only {steps} steps can be made to fail");
+
+    let check = |failing: Range<usize>| {
+        let (_dir, project) = sample::project();
+        let spec = spec_in_use(&runtime, &project);
+        let (outcome, _) =
+            faults::with_disk_full_at(failing.clone(), || run(&runtime, &project, &request));
+        assert_eq!(
+            outcome.unwrap_err().hint.unwrap(),
+            "free some space, then run the command again"
+        );
+        for (name, text) in texts(&spec, "artifacts") {
+            assert!(text == whole[&name] || text == BY_HAND, "{failing:?} tore {name}");
+        }
+        spec.receipt_ids().unwrap().iter().for_each(|id| drop(spec.receipt(id).unwrap()));
+
+        let report = run(&runtime, &project, &request).unwrap();
+        assert_eq!(
+            (report.next_phase, texts(&spec, "artifacts")),
+            (None, whole.clone()),
+            "{failing:?}"
+        );
+        let history: Vec<String> = texts(&spec, "history").into_values().collect();
+        for kept in [BY_HAND, "An earlier idea\n"] {
+            assert!(history.iter().any(|text| text == kept), "{failing:?} lost {kept:?}");
+        }
+    };
+    std::thread::scope(|scope| {
+        scope.spawn(|| (0..steps).for_each(|step| check(step..step + 1)));
+        (0..steps).for_each(|step| check(step..usize::MAX));
+    });
+}
