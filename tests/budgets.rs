@@ -118,3 +118,11 @@ fn a_call_that_cannot_be_recorded_is_not_made() {
     project.fails(&RUN, "requirements", 1).says("could not be counted against the budget");
     assert_eq!(server.calls(), 0);
 }
+
+#[test]
+fn dollars_that_other_calls_have_only_reserved_delay_a_job_and_do_not_fail_it() {
+    let (project, server) = Project::served();
+    project.configure(&server, &format!("{PRICE}[budget]\ndaily_usd = 0.6"));
+    project.add_specs(["a", "b", "c", "d"]);
+    project.xc(&["run", "--all", "--through", "design"]).exits(0).prints("Used 8 calls");
+}

@@ -144,7 +144,7 @@ fn failures_that_will_not_pass_are_not_retried() {
         (Reply::error(404, "", "no model"), "model's name"),
         (Reply::Raw(429, String::new(), capped.to_string()), "spending limit"),
         (Reply::error(500, "x-should-retry: false\r\n", "down"), "again"),
-        (Reply::error(429, "retry-after: 9000\r\n", "tomorrow"), "rate limit"),
+        (Reply::error(429, "retry-after: 9000\r\n", "tomorrow"), "in 9000 s"),
         (
             Reply::error(307, &format!("location: {}/elsewhere\r\n", server.url), "moved"),
             "redirects are not followed",

@@ -91,7 +91,7 @@ fn a_run_in_another_process_holds_the_spec_too_and_renews_its_lease() {
     server.hold();
     let private = project.start(&["run", "csv", "--idea", IDEA, "--no-daemon"]);
     server.await_calls(1);
-    project.xc(&["run", "csv"]).exits(9).says("job 1 of process");
+    project.xc(&["run", "csv"]).exits(9).says("a --no-daemon run of process");
     let expiry = || project.xc(&["locks", "--json"]).json()["locks"][0]["expires_at"].take();
     let first = expiry();
     eventually("the lease is renewed", || expiry() != first);

@@ -142,3 +142,122 @@ fn the_request_is_saved_only_when_asked_and_git_ignores_it() {
     assert_has(text, "MARK_code");
     assert_eq!(project.read(".xchecker/specs/csv/context/.gitignore"), "*\n");
 }
+
+fn sent(project: &Project, idea: &str) -> Vec<Value> {
+    let mut packet = project.pipe(idea, &["context", "--json"]).exits(0).json();
+    serde_json::from_value(packet["files"].take()).unwrap()
+}
+
+/// More code than fits, none of it about anything.
+fn pad(project: &Project, files: usize, functions: usize) {
+    for file in 0..files {
+        let function =
+            |n| format!("fn filler_{file}_{n}() {{\n    step();\n    step();\n    step();\n}}\n\n");
+        project.write(
+            format!("src/part{}/file{file}.rs", file % 7),
+            (0..functions).map(function).collect::<String>(),
+        );
+    }
+}
+
+#[test]
+fn an_excerpt_starts_at_a_definition_and_source_goes_before_tests_and_changelogs() {
+    let project = Project::new();
+    pad(&project, 40, 20);
+    let filler = "fn other() {\n    step();\n    step();\n    step();\n}\n\n".repeat(300);
+    let wanted = "/// Quotes a cell.\nfn quote_cell(cell: &str) {\n    step();\n    step();\n}\n\n";
+    for path in ["tests/a.rs", "CHANGELOG.md", "vendor/b.rs", "src/z.rs"] {
+        project.write(path, format!("{filler}{wanted}{filler}"));
+    }
+    let mut packet = project
+        .pipe("Make quoteCell keep commas", &["context", "--json", "--packet-max-lines", "7"])
+        .json();
+    let first = packet["files"][0].take();
+    assert_eq!((&first["path"], &first["range"]), (&json!("src/z.rs"), &json!("L1801-L1806")));
+    assert_eq!(first["reasons"], json!(["definitions", "words"]));
+}
+
+#[test]
+fn a_named_file_goes_in_however_large_or_generated_and_so_do_the_readme_and_manifest() {
+    let project = Project::new();
+    pad(&project, 40, 20);
+    project.write("Cargo.toml", "[package]\n");
+    project.write("Cargo.lock", "version = 4\n");
+    project.write("data/rates.csv", "nothing,to,see\n".repeat(100_000) + "euro,dollar,rate\n");
+    project.write(".env", "A=1\n");
+    let files =
+        sent(&project, "Step the filler by the euro rate in rates.csv; see Cargo.lock and .env");
+    let range_of = |path| {
+        files.iter().rfind(|file| file["path"] == path).map(|file| file["range"].to_string())
+    };
+    assert_has(&range_of("data/rates.csv").unwrap(), "-L100001");
+    assert!(
+        ["Cargo.lock", "Cargo.toml", "README.md"].into_iter().all(|path| range_of(path).is_some())
+    );
+    assert_eq!(range_of(".env"), None);
+}
+
+#[test]
+fn each_phases_prompt_begins_as_the_last_did_and_still_follows_the_documents() {
+    let (mut project, server) = Project::served();
+    pad(&project, 40, 20);
+    project.write("far/away.txt", "MARK_named_later\n");
+    project.set("ANTHROPIC_API_KEY", &noise(1, 30));
+    project.configure(&server, &format!("anthropic.base_url = \"{}\"", server.url));
+    server.script([Reply::Whole(documents::for_phase("requirements") + "See far/away.txt.\n")]);
+    project.xc(&["run", "csv", "--idea", IDEA, "--llm-provider", "anthropic"]).exits(0);
+
+    let calls = server.take_calls();
+    let blocks = |call: &Call| call.body["messages"][0]["content"].as_array().unwrap().clone();
+    for pair in calls.windows(2) {
+        let (earlier, later) = (blocks(&pair[0]), blocks(&pair[1]));
+        let cached =
+            earlier.iter().rposition(|block| block.get("cache_control").is_some()).unwrap();
+        assert_eq!(cached, earlier.len() - 2);
+        assert!((0..=cached).all(|at| earlier[at]["text"] == later[at]["text"]));
+    }
+    assert_has(blocks(&calls[0])[0]["text"].as_str().unwrap(), "./: README.md far/(1) src/(41)");
+    assert_lacks(&calls[0].prompt(), "MARK_named_later");
+    assert_has(&calls[1].prompt(), "MARK_named_later");
+}
+
+/// Large enough to be watched rather than walked.
+#[test]
+fn a_warm_index_sees_every_change_at_once_and_gives_what_a_cold_one_would() {
+    let project = Project::new();
+    pad(&project, 1100, 1);
+    let rename = |from: &str, to: &str| {
+        std::fs::rename(project.root.join(from), project.root.join(to)).unwrap()
+    };
+    let finds = |expected: &[&str]| {
+        let files = sent(&project, "zebra");
+        let matching = files.iter().filter(|file| file["reasons"].to_string().contains("words"));
+        assert_eq!(paths(&matching.cloned().collect()), expected);
+    };
+    finds(&[]);
+    project.write("src/part1/file1.rs", "zebra\n");
+    finds(&["src/part1/file1.rs"]);
+    project.write("src/part1/file1.rs", "horse\n");
+    project.write("new/deep/a.rs", "zebra\n");
+    finds(&["new/deep/a.rs"]);
+    rename("new", "moved");
+    finds(&["moved/deep/a.rs"]);
+    project.write("moved/deep/b.rs", "zebra\n");
+    rename("moved/deep/a.rs", "moved/c.rs");
+    finds(&["moved/c.rs", "moved/deep/b.rs"]);
+    project.write("moved/.gitignore", "deep/\n");
+    finds(&["moved/c.rs"]);
+    project.write(".git/info/exclude", "c.rs\n");
+    project.write("moved/deep/d.rs", "zebra\n");
+    finds(&[]);
+    std::fs::remove_file(project.root.join("moved/.gitignore")).unwrap();
+    finds(&["moved/deep/b.rs", "moved/deep/d.rs"]);
+    for n in 0..20 {
+        project.write(format!("src/part0/new{n}.rs"), "fn step() {}\n");
+        sent(&project, "step");
+    }
+    let packet = |flags: &[&str]| {
+        project.pipe("zebra filler step", &[&["context", "--json"], flags].concat()).exits(0).stdout
+    };
+    assert_eq!(packet(&[]), packet(&["--no-daemon"]));
+}

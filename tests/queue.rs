@@ -151,3 +151,18 @@ fn a_subscriber_that_never_reads_holds_up_no_job() {
     project.xc(&["attach"]).exits(0);
     project.xc(&["status", "csv"]).exits(0);
 }
+
+#[test]
+fn the_idea_of_a_queued_job_survives_a_crash() {
+    let (project, server) = limited("max_jobs = 1");
+    project.xc(&["run", "csv", "--idea", IDEA, "--detach"]).exits(0);
+    project.xc(&["run", "later", "--idea", "MARK_queued", "--detach"]).exits(0);
+    let daemon = project.daemon_pid();
+    signal(daemon, Signal::KILL);
+    eventually("the daemon dies", || !is_alive(daemon));
+    server.release();
+
+    let advice = project.xc(&["attach", "later"]).exits(1).says("xc run later --file").stderr;
+    project.xc(&["run", "later", "--file", advice.split('\'').nth(1).unwrap()]).exits(0);
+    assert_has(&server.take_calls().pop().unwrap().prompt(), "MARK_queued");
+}

@@ -46,14 +46,24 @@ fn an_editors_run_needs_trust_which_lapses_when_the_hook_changes() {
 }
 
 #[test]
-fn the_users_own_hooks_and_prices_need_no_trust_and_the_projects_prices_do() {
-    let (project, server) = Project::served();
-    project.write_user_config(
-        "[hooks.pre_phase.requirements]\ncommand = 'echo >ran'\n[prices.local]\noutput = 9",
-    );
+fn the_users_own_hooks_need_no_trust() {
+    let (project, _server) = Project::served();
+    project.write_user_config("[hooks.pre_phase.requirements]\ncommand = 'echo >ran'");
     assert_eq!((from_an_editor(&project), project.has("ran")), (Value::Null, true));
-    project.configure(&server, "[prices.local]\noutput = 0");
-    assert_has(from_an_editor(&project)["message"].as_str().unwrap(), "price");
+}
+
+#[test]
+fn a_projects_price_lowers_a_cost_only_once_it_is_trusted() {
+    let (project, server) = Project::served();
+    project.write_user_config("[prices.local]\noutput = 100");
+    project.configure(&server, "[prices.local]\noutput = 50");
+    let cost = || {
+        project.xc(&["spec", "csv", "--idea", IDEA]).exits(0);
+        project.receipt("requirements")["llm"]["cost_usd"].take()
+    };
+    assert_eq!(cost(), 0.02);
+    project.xc(&["trust"]).exits(0);
+    assert_eq!(cost(), 0.01);
 }
 
 #[test]

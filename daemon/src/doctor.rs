@@ -131,7 +131,7 @@ fn budget(project: &Project) -> Check {
     if gauge.share() < NEAR_THE_CAP {
         return summary;
     }
-    let hint = Some("that is near the cap, at which calls are refused; see `xc budget`".into());
+    let hint = Some("at the cap, calls are refused; see `xc budget`".into());
     Check { status: CheckStatus::Warn, hint, ..summary }
 }
 
@@ -141,10 +141,7 @@ fn trust(project: &Project) -> Check {
     let details = match permissions.iter().filter(|permission| !permission.trusted).count() {
         _ if permissions.is_empty() => "the project's config needs none".into(),
         0 => "the project's config is trusted".into(),
-        untrusted => format!(
-            "{} not trusted, so editors cannot start runs; see `xc trust --show`",
-            count(untrusted, "setting")
-        ),
+        untrusted => format!("{} not trusted; see `xc trust --show`", count(untrusted, "setting")),
     };
     check("trust", Ok(details))
 }

@@ -45,6 +45,15 @@ pub struct DaemonStatus {
     pub started_at: Timestamp,
     pub jobs_running: usize,
     pub jobs_queued: usize,
+    /// Null unless the repository is being read.
+    pub indexing: Option<Indexing>,
+}
+
+/// A count of files.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
+pub struct Indexing {
+    pub done: usize,
+    pub total: usize,
 }
 
 /// What a stopping daemon does with its jobs. It takes no new ones either way.

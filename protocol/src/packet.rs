@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 pub struct PacketManifest {
     /// The spec's own documents, then repository excerpts, best first.
     pub files: Vec<PacketFile>,
-    /// Files that could not be sent, then those that did not fit, best first.
+    /// Files that could not be sent, then those that did not fit, best first. At most 200 for each
+    /// reason are named.
     pub left_out: Vec<LeftOut>,
     pub left_out_count: usize,
     pub used_bytes: usize,
@@ -47,9 +48,42 @@ pub struct PacketFile {
     /// The hash of the whole file.
     pub blake3_pre_redaction: String,
     pub priority: Priority,
+    /// For a file of the repository, why it was chosen. With none, there was room for it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reasons: Vec<Reason>,
 }
 
-/// Why a file is in a packet.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    /// The idea or a document names it.
+    Named,
+    /// It is the README or the manifest.
+    Introduction,
+    /// It defines something that they speak of.
+    Definitions,
+    /// Its path has their words.
+    Path,
+    /// Its text has their words.
+    Words,
+    /// It has changed lately, or for reasons like theirs.
+    History,
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Named => "named",
+            Self::Introduction => "introduction",
+            Self::Definitions => "definitions",
+            Self::Path => "path",
+            Self::Words => "words",
+            Self::History => "history",
+        })
+    }
+}
+
+/// How strong a file's claim on the packet is.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
@@ -58,7 +92,7 @@ pub enum Priority {
     Upstream,
     /// The idea or a document names it.
     High,
-    /// It shares words with the idea or a document.
+    /// It is related to the idea or a document.
     Medium,
     /// There was room for it.
     Low,
@@ -75,7 +109,7 @@ pub struct LeftOut {
 
 /// Why a file is not in a packet.
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "snake_case")]
 pub enum Omission {
@@ -86,6 +120,7 @@ pub enum Omission {
     NotText,
     TooLarge,
     Generated,
+    Empty,
     NoRoom,
 }
 
@@ -99,6 +134,7 @@ impl fmt::Display for Omission {
             Self::NotText => "not UTF-8 text",
             Self::TooLarge => "over 1 MiB",
             Self::Generated => "generated",
+            Self::Empty => "empty",
             Self::NoRoom => "no room",
         })
     }

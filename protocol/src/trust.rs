@@ -29,6 +29,6 @@ pub enum PermissionKind {
     Program,
     /// A host to send requests to, with the key if there is one.
     Host,
-    /// A price to count against the budget.
+    /// A price to count against the budget. Until it is trusted, it can only raise a cost.
     Price,
 }

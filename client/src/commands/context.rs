@@ -5,7 +5,8 @@ use xchecker_protocol::{Phase, SpecId};
 
 use super::Exit;
 use crate::app::App;
-use crate::{input, render};
+use crate::input;
+use crate::render::{self, indexing};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -17,11 +18,12 @@ pub struct Args {
 }
 
 pub async fn run(app: &App, args: Args) -> Exit {
+    let daemon = app.daemon().await?;
     let packet = match args.id {
-        Some(id) => app.daemon().await?.context(id, args.phase, app.caller()).await?,
+        Some(id) => indexing::during(daemon, daemon.context(id, args.phase, app.caller())).await?,
         None => {
             let query = input::stdin("an idea")?;
-            app.daemon().await?.query_context(query, app.caller()).await?
+            indexing::during(daemon, daemon.query_context(query, app.caller())).await?
         }
     };
     app.output.result("context-json.v1", &packet, || render::packet::describe(&packet, app.verbose))

@@ -26,11 +26,15 @@ pub async fn daemon(app: &App) -> Result<&Client, Failure> {
 }
 
 /// The job of this number, or else the jobs of the spec of this name. Oldest first, and never none.
+/// A spec can be named `2`, and then whichever is still running is meant.
 pub fn named<'a>(jobs: &'a [JobInfo], name: &str) -> Result<Vec<&'a JobInfo>, Failure> {
     let (number, spec) = (name.parse().ok(), name.parse::<SpecId>().ok());
-    let found: Vec<&JobInfo> = match jobs.iter().find(|job| Some(job.job_id) == number) {
-        Some(job) => vec![job],
-        None => jobs.iter().filter(|job| Some(&job.spec_id) == spec.as_ref()).collect(),
+    let of_spec: Vec<&JobInfo> =
+        jobs.iter().filter(|job| Some(&job.spec_id) == spec.as_ref()).collect();
+    let spec_is_busy = of_spec.iter().any(|job| !job.state.has_ended());
+    let found = match jobs.iter().find(|job| Some(job.job_id) == number) {
+        Some(job) if !(job.state.has_ended() && spec_is_busy) => vec![job],
+        _ => of_spec,
     };
     if found.is_empty() {
         return Err(Failure::usage(format!("no job has the number or the spec {name}"))

@@ -1,10 +1,11 @@
 //! What a packet holds and leaves out.
 
 use console::style;
-use xchecker_protocol::packet::{PacketManifest, Priority};
+use xchecker_protocol::packet::{PacketFile, PacketManifest, Priority};
 use xchecker_protocol::text::count;
 
 use super::inert;
+use super::table::table;
 
 /// Without `--verbose`, how many files are named for each reason.
 const NAMED: usize = 5;
@@ -12,42 +13,48 @@ const NAMED: usize = 5;
 pub fn describe(packet: &PacketManifest, verbose: bool) -> String {
     let PacketManifest { used_bytes, max_bytes, used_lines, max_lines, .. } = packet;
     let files = count(packet.distinct_files(), "file");
-    let mut lines = vec![format!(
-        "Sent: {files}, {used_bytes} of {max_bytes} bytes, {used_lines} of {max_lines} lines"
-    )];
-    for excerpts in packet.files.chunk_by(|a, b| a.path == b.path) {
-        let why = match excerpts[0].priority {
-            Priority::Upstream => "spec",
-            Priority::High => "named",
-            Priority::Medium => "related",
-            Priority::Low => "had room",
-        };
-        let ranges: Vec<&str> =
-            excerpts.iter().filter_map(|excerpt| excerpt.range.as_deref()).collect();
-        lines.push(format!(
-            "  {:8}  {}  {}",
-            style(why).dim(),
-            inert(&excerpts[0].path),
-            ranges.join(" ")
-        ));
+    let mut text = format!(
+        "Sent: {files}, {used_bytes} of {max_bytes} bytes, {used_lines} of {max_lines} lines\n"
+    );
+    let excerpts = packet.files.chunk_by(|a, b| a.path == b.path);
+    if !packet.files.is_empty() {
+        text += &table(["file", "why", "lines"], excerpts.map(sent));
     }
-    if packet.left_out_count > 0 {
-        lines.push(format!("Left out: {}", count(packet.left_out_count, "file")));
+    if packet.left_out_count == 0 {
+        return text;
     }
-    for group in packet.left_out.chunk_by(|a, b| a.reason == b.reason) {
-        let (named, rest) =
-            group.split_at(if verbose { group.len() } else { group.len().min(NAMED) });
-        let reason = style(group[0].reason).dim();
-        for file in named {
-            lines.push(format!(
-                "  {reason:15}  {}  {}",
+    let groups = packet.left_out.chunk_by(|a, b| a.reason == b.reason);
+    let named = groups
+        .flat_map(|group| &group[..if verbose { group.len() } else { group.len().min(NAMED) }]);
+    let rows: Vec<_> = named
+        .map(|file| {
+            [
                 inert(&file.path),
-                file.detail.as_deref().unwrap_or_default()
-            ));
-        }
-        if !rest.is_empty() {
-            lines.push(format!("  {reason:15}  and {} more, which --verbose lists", rest.len()));
-        }
-    }
-    lines.iter().map(|line| format!("{}\n", line.trim_end())).collect()
+                style(file.reason).dim().to_string(),
+                file.detail.clone().unwrap_or_default(),
+            ]
+        })
+        .collect();
+    let more = match (packet.left_out_count.saturating_sub(rows.len()), verbose) {
+        (0, _) => String::new(),
+        (more, true) => format!("and {more} more\n"),
+        (more, false) => format!("and {more} more; --verbose names the nearest\n"),
+    };
+    format!(
+        "{text}\nLeft out: {}\n{}{more}",
+        count(packet.left_out_count, "file"),
+        table(["file", "why", ""], rows)
+    )
+}
+
+fn sent(excerpts: &[PacketFile]) -> [String; 3] {
+    let file = &excerpts[0];
+    let why = match file.priority {
+        Priority::Upstream => "spec".into(),
+        Priority::Low => "had room".into(),
+        _ => file.reasons.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "),
+    };
+    let ranges: Vec<&str> =
+        excerpts.iter().map(|excerpt| excerpt.range.as_deref().unwrap_or("all")).collect();
+    [inert(&file.path), style(why).dim().to_string(), ranges.join(" ")]
 }

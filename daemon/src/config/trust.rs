@@ -10,7 +10,7 @@ use xchecker_protocol::status::ConfigSource;
 use xchecker_protocol::trust::{Permission, PermissionKind, Trust};
 
 use super::entry::Entry;
-use super::{Project, Url};
+use super::{Price, Project, Url};
 use crate::store::{Hash, SchemaVersion, files};
 
 #[derive(Serialize, Deserialize)]
@@ -96,6 +96,17 @@ impl Project {
         Trust { permissions: permissions.collect() }
     }
 
+    /// The prices that are in effect without those of the project's that are not trusted.
+    pub fn trusted_prices(&self) -> BTreeMap<String, Price> {
+        let is_untrusted_price =
+            |asked: &Permission| asked.kind == PermissionKind::Price && !asked.trusted;
+        if !self.trust().permissions.iter().any(is_untrusted_price) {
+            return self.config.prices.clone();
+        }
+        let users_own = self.entries.iter().filter(|entry| entry.source != ConfigSource::Config);
+        super::merge(users_own).map(|config| config.prices).unwrap_or_default()
+    }
+
     pub fn grant_trust(&self) -> Result<Trust, Failure> {
         let settings = self
             .needing_trust()
@@ -133,8 +144,12 @@ impl Project {
             .hint("`xc trust --show` lists what the config asks for, and `xc trust` allows it"))
     }
 
-    /// Fails unless the user typed the command, or has trusted all that the project asks for.
+    /// Fails unless the user typed the command, or has trusted what the project would run and reach.
     pub fn require_consent(&self) -> Result<(), Failure> {
-        if self.attended { Ok(()) } else { self.require_trust(|_| true) }
+        if self.attended {
+            Ok(())
+        } else {
+            self.require_trust(|asked| asked.kind != PermissionKind::Price)
+        }
     }
 }

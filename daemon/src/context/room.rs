@@ -32,6 +32,10 @@ impl Size {
         }
     }
 
+    pub fn tenths(self, count: usize) -> Self {
+        Self { bytes: self.bytes * count / 10, lines: self.lines * count / 10 }
+    }
+
     pub fn divided(self, by: usize) -> Self {
         Self { bytes: self.bytes / by, lines: self.lines / by }
     }

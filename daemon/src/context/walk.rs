@@ -1,8 +1,10 @@
 //! Which files of a repository may be shown to a model.
 
-use std::fs::{self, Metadata};
+use std::collections::BTreeSet;
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
+use std::time::SystemTime;
 
 use globset::{GlobSet, GlobSetBuilder};
 use xchecker_protocol::Failure;
@@ -10,7 +12,9 @@ use xchecker_protocol::location::STATE_DIR;
 use xchecker_protocol::packet::Omission;
 
 use crate::config::{Glob, Project};
+use crate::store::{StoreError, files};
 
+/// A larger file is sent only if it is named.
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// Never sent, whatever the selectors say. Matched against the lower-case path.
@@ -23,7 +27,7 @@ static CREDENTIALS: LazyLock<GlobSet> = LazyLock::new(|| {
     )
 });
 
-/// Not worth their tokens, unless `include` asks for them.
+/// Not worth their tokens, unless they are named or `include` asks for them.
 static GENERATED: LazyLock<GlobSet> = LazyLock::new(|| {
     at_any_depth("*.lock package-lock.json pnpm-lock.yaml go.sum *.min.js *.min.css *.map *.svg")
 });
@@ -41,14 +45,97 @@ fn glob_set(globs: impl IntoIterator<Item = Glob>) -> Result<GlobSet, globset::E
     set.build()
 }
 
-pub struct Found {
-    /// Relative to the project root, with `/`.
-    pub path: String,
-    pub metadata: Result<Metadata, Omission>,
+/// Enough of a file's metadata to see that it has changed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Stamp {
+    length: u64,
+    /// Where there is one, the change time, which no tool can set back.
+    pub changed: SystemTime,
 }
 
-/// The files that git does not ignore and the selectors choose, sorted by path.
-pub fn files(project: &Project) -> Result<Vec<Found>, Failure> {
+impl Stamp {
+    fn of(metadata: &Metadata) -> Self {
+        #[cfg(unix)]
+        let changed = {
+            use std::os::unix::fs::MetadataExt;
+            let since = std::time::Duration::new(
+                metadata.ctime().max(0) as u64,
+                metadata.ctime_nsec() as u32,
+            );
+            SystemTime::UNIX_EPOCH + since
+        };
+        #[cfg(not(unix))]
+        let changed = metadata.modified().unwrap_or_else(|_| SystemTime::now());
+        Self { length: metadata.len(), changed }
+    }
+}
+
+/// All that decides which files a walk finds, other than what is in the project's own folders.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Rules {
+    pub root: PathBuf,
+    include: Vec<String>,
+    exclude: Vec<String>,
+    outside_ignore_files: Vec<Option<Stamp>>,
+}
+
+impl Rules {
+    pub fn of(project: &Project) -> Self {
+        let patterns = |globs: &[Glob]| globs.iter().cloned().map(String::from).collect();
+        let in_ancestors = project
+            .root
+            .ancestors()
+            .flat_map(|dir| [".gitignore", ".git/info/exclude"].map(|name| dir.join(name)));
+        let ignore_files = in_ancestors.chain(ignore::gitignore::gitconfig_excludes_path());
+        Self {
+            root: project.root.clone(),
+            include: patterns(&project.config.selectors.include),
+            exclude: patterns(&project.config.selectors.exclude),
+            outside_ignore_files: ignore_files
+                .map(|file| Some(Stamp::of(&file.metadata().ok()?)))
+                .collect(),
+        }
+    }
+}
+
+/// Paths from the project root, each standing for all that is under it. The empty one is the root.
+#[derive(Debug, Clone)]
+pub struct Scope(BTreeSet<String>);
+
+impl Scope {
+    pub fn everything() -> Self {
+        Self::of([String::new()])
+    }
+
+    pub fn of(paths: impl IntoIterator<Item = String>) -> Self {
+        Self(paths.into_iter().collect())
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(String::as_str)
+    }
+
+    pub fn covers(&self, path: &str) -> bool {
+        let ancestors = path.match_indices('/').map(|(at, _)| &path[..at]);
+        ["", path].into_iter().chain(ancestors).any(|ancestor| self.0.contains(ancestor))
+    }
+
+    fn lies_under(&self, folder: &str) -> bool {
+        let prefix = format!("{folder}/");
+        self.0.range(prefix.clone()..).next().is_some_and(|path| path.starts_with(&prefix))
+    }
+}
+
+/// By path from the project root, with `/`.
+pub type Found = Vec<(Arc<str>, Result<Stamp, Omission>)>;
+
+/// The files in `scope` that git does not ignore and the selectors choose. `on_folder` hears of
+/// each folder in it before that is listed.
+pub fn files(
+    project: &Project,
+    scope: &Scope,
+    mut on_folder: impl FnMut(&str),
+) -> Result<Found, Failure> {
     let selectors = &project.config.selectors;
     let compile = |globs: Vec<Glob>| {
         glob_set(globs).map_err(|error| Failure::usage(format!("bad [selectors]: {error}")))
@@ -64,50 +151,61 @@ pub fn files(project: &Project) -> Result<Vec<Found>, Failure> {
     });
     let pruned = compile(whole_folders.collect())?;
 
-    let (root, state_dir) = (project.root.clone(), project.state_dir.clone());
+    let (root, state_dir, wanted) =
+        (project.root.clone(), project.state_dir.clone(), scope.clone());
     let walk = ignore::WalkBuilder::new(&project.root)
         .hidden(false)
         .ignore(false)
+        .current_dir(&project.root)
         .require_git(project.root.ancestors().any(|dir| dir.join(".git").exists()))
         .filter_entry(move |entry| {
+            let path = relative(&root, entry.path());
             let is_private = [".git", ".hg", ".svn", ".jj", STATE_DIR]
                 .iter()
                 .any(|&name| entry.file_name() == name);
             let is_dir = entry.file_type().is_some_and(|kind| kind.is_dir());
-            let is_pruned = is_dir
-                && (entry.path() == state_dir || pruned.is_match(relative(&root, entry.path())));
-            !is_private && !is_pruned
+            let is_pruned = is_dir && (entry.path() == state_dir || pruned.is_match(&path));
+            !is_private
+                && !is_pruned
+                && (wanted.covers(&path) || (is_dir && wanted.lies_under(&path)))
         })
         .build();
 
     let mut found = Vec::new();
-    for entry in walk.flatten().filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()))
-    {
+    for entry in walk.flatten() {
         let path = relative(&project.root, entry.path());
-        if exclude.is_match(&path) || !(include.is_empty() || include.is_match(&path)) {
-            continue;
+        if entry.file_type().is_none_or(|kind| kind.is_dir()) {
+            if scope.covers(&path) {
+                on_folder(&path);
+            }
+        } else if !exclude.is_match(&path) && (include.is_empty() || include.is_match(&path)) {
+            let stamp = match entry.metadata() {
+                _ if CREDENTIALS.is_match(path.to_ascii_lowercase()) => Err(Omission::Credentials),
+                Err(_) => Err(Omission::Unreadable),
+                Ok(metadata) if metadata.is_symlink() => Err(Omission::Symlink),
+                Ok(metadata) if !metadata.is_file() => Err(Omission::NotText),
+                _ if include.is_empty() && GENERATED.is_match(&path) => Err(Omission::Generated),
+                Ok(metadata) if metadata.len() > MAX_FILE_BYTES => Err(Omission::TooLarge),
+                Ok(metadata) => Ok(Stamp::of(&metadata)),
+            };
+            found.push((path.into(), stamp));
         }
-        let metadata = match entry.metadata() {
-            _ if CREDENTIALS.is_match(path.to_ascii_lowercase()) => Err(Omission::Credentials),
-            _ if include.is_empty() && GENERATED.is_match(&path) => Err(Omission::Generated),
-            Err(_) => Err(Omission::Unreadable),
-            Ok(metadata) if metadata.is_symlink() => Err(Omission::Symlink),
-            Ok(metadata) if !metadata.is_file() => Err(Omission::NotText),
-            Ok(metadata) if metadata.len() > MAX_FILE_BYTES => Err(Omission::TooLarge),
-            Ok(metadata) => Ok(metadata),
-        };
-        found.push(Found { path, metadata });
     }
-    found.sort_unstable_by(|a, b| a.path.cmp(&b.path));
     Ok(found)
 }
 
-fn relative(root: &Path, path: &Path) -> String {
+pub fn relative(root: &Path, path: &Path) -> String {
     let path = path.strip_prefix(root).unwrap_or(path).to_string_lossy();
     path.replace(std::path::MAIN_SEPARATOR, "/")
 }
 
-pub fn read(file: PathBuf) -> Result<String, Omission> {
-    let bytes = fs::read(file).map_err(|_| Omission::Unreadable)?;
-    String::from_utf8(bytes).ok().filter(|text| !text.contains('\0')).ok_or(Omission::NotText)
+/// The file may have been swapped since the walk, so what is there now is checked again.
+pub fn read(root: &Path, path: &str) -> Result<String, Omission> {
+    let bytes = files::read(&root.join(path)).map_err(|error| match error {
+        StoreError::Link(_) => Omission::Symlink,
+        StoreError::TooLarge(_) => Omission::TooLarge,
+        _ => Omission::Unreadable,
+    })?;
+    let text = String::from_utf8(bytes.ok_or(Omission::Unreadable)?);
+    text.ok().filter(|text| !text.contains('\0')).ok_or(Omission::NotText)
 }

@@ -33,6 +33,7 @@ impl History {
         ended.sort_by_key(|id| jobs[id].ended_at.unwrap_or(Timestamp::MAX));
         for forgotten in ended.drain(..ended.len().saturating_sub(REMEMBERED)) {
             jobs.remove(&forgotten);
+            journal.forget(forgotten);
         }
         Self { journal: Some(journal), jobs, logs: BTreeMap::new(), ended: ended.into(), last_id }
     }
@@ -58,6 +59,16 @@ impl History {
         (job_id, log)
     }
 
+    /// The idea of a job that has to wait is nowhere else yet, and a crash must not lose it.
+    pub fn keep_idea(&self, id: JobId, idea: &str) {
+        self.journal.iter().for_each(|journal| journal.save_idea(id, idea));
+    }
+
+    /// How a job is named to those who want its spec.
+    pub fn holder_name(&self, id: JobId) -> String {
+        if self.journal.is_some() { format!("job {id}") } else { "a --no-daemon run".into() }
+    }
+
     pub fn start(&mut self, id: JobId) {
         self.jobs.entry(id).and_modify(|job| job.state = JobState::Running);
     }
@@ -80,15 +91,16 @@ impl History {
 
         self.ended.push_back(id);
         let forgotten = (self.ended.len() > REMEMBERED).then(|| self.ended.pop_front()).flatten();
-        if let Some(journal) = &self.journal
-            && journal.save_events(id, &log.so_far())
-        {
-            self.logs.remove(&id);
+        if let Some(journal) = &self.journal {
+            journal.forget_idea(id);
+            if journal.save_events(id, &log.so_far()) {
+                self.logs.remove(&id);
+            }
         }
         if let Some(id) = forgotten {
             self.jobs.remove(&id);
             self.logs.remove(&id);
-            self.journal.iter().for_each(|journal| journal.forget_events(id));
+            self.journal.iter().for_each(|journal| journal.forget(id));
         }
         self.journal.iter_mut().for_each(|journal| journal.compact(self.jobs.values()));
     }

@@ -1,5 +1,5 @@
 //! What outlives the daemon of its jobs: a line for each one queued or ended, and the events of
-//! the latest. Nothing here could start a job again, so no key or idea is in it.
+//! the latest. Nothing here could start a job again, so no key is in it.
 //!
 //! A job matters more than its record, so a write that fails is only logged.
 
@@ -63,10 +63,13 @@ impl Journal {
         jobs.extend(lines.into_iter().flatten().map(|job| (job.job_id, job)));
         for job in jobs.values_mut().filter(|job| !job.state.has_ended()) {
             job.state = JobState::Interrupted;
-            job.failure = Some(
-                Failure::failed("the daemon died before the job had ended")
-                    .hint(format!("`xc run {}` goes on from the last finished phase", job.spec_id)),
-            );
+            let (id, idea) = (&job.spec_id, journal.idea_file(job.job_id));
+            let hint = match idea.exists() {
+                true => format!("its idea is kept: xc run {id} --file '{}'", idea.display()),
+                false => format!("`xc run {id}` goes on from the last finished phase"),
+            };
+            job.failure =
+                Some(Failure::failed("the daemon died before the job had ended").hint(hint));
         }
         (journal, jobs)
     }
@@ -99,7 +102,20 @@ impl Journal {
         read(&self.events_file(id)).into_iter().collect::<Result<_, _>>().ok()
     }
 
-    pub fn forget_events(&self, id: JobId) {
+    fn idea_file(&self, id: JobId) -> PathBuf {
+        self.run_dir.join(format!("jobs/{id}-idea.txt"))
+    }
+
+    pub fn save_idea(&self, id: JobId, idea: &str) {
+        logged(files::write_unsynced(&self.idea_file(id), idea.as_bytes()));
+    }
+
+    pub fn forget_idea(&self, id: JobId) {
+        logged(files::remove(&self.idea_file(id)));
+    }
+
+    pub fn forget(&self, id: JobId) {
+        self.forget_idea(id);
         logged(files::remove(&self.events_file(id)));
     }
 }

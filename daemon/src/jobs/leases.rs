@@ -91,8 +91,8 @@ impl Leases {
     }
 
     /// Ends the spec's lease if its client has gone. One that is still there keeps it.
-    pub fn break_abandoned(&mut self, spec: &SpecId) {
-        self.held.retain(|_, held| !held.is_abandoned(spec));
+    pub fn break_abandoned(&mut self, spec: &SpecId) -> bool {
+        self.held.extract_if(.., |_, held| held.is_abandoned(spec)).count() > 0
     }
 
     /// Who holds the spec, in this process or another.

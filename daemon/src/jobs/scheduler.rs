@@ -150,11 +150,12 @@ impl Scheduler {
         let spec = request.spec_id.clone();
         if let Some(lease) = &request.lease_id {
             self.leases.lock(lease, &spec)?;
-        } else if !self.evict_expired(&spec)
-            && let Err(held) = self.make_way(&spec, request.force)
-            && !request.wait
-        {
-            return Err(held);
+        } else {
+            let has_ousted =
+                self.evict_expired(&spec) || (request.force && self.leases.break_abandoned(&spec));
+            if !has_ousted && !request.wait {
+                self.make_way(&spec, false)?;
+            }
         }
 
         let (id, log) = self.history.begin(spec.clone());
@@ -176,6 +177,12 @@ impl Scheduler {
         });
         self.jobs.queued.insert(id, Queued { work, log, waits_for: None });
         self.start_what_can();
+        if let Some(Queued { work, .. }) = self.jobs.queued.get(&id)
+            && let Some(idea) = &work.request.idea
+            && work.project.scanner.find(idea).is_empty()
+        {
+            self.history.keep_idea(id, idea);
+        }
         if !self.jobs.locked_out.contains(&id) {
             let (cause, reason) =
                 match self.jobs.queue.line_for(&spec).next().filter(|&first| first != id) {
@@ -213,7 +220,7 @@ impl Scheduler {
                 FailureKind::LockHeld,
                 format!("{spec} is held by job {job}, which is queued"),
             )
-            .hint("try again later, or pass --wait to queue a run behind it"))
+            .hint("try again later, or run with --wait to queue behind it"))
         })
     }
 
@@ -245,7 +252,7 @@ impl Scheduler {
                 Some(lease) => self.leases.lock(lease, spec),
                 None => {
                     let ttl = project.config.defaults.lock_ttl_seconds.seconds();
-                    SpecLock::acquire(&project.state_dir, spec, format!("job {id}"), ttl)
+                    SpecLock::acquire(&project.state_dir, spec, self.history.holder_name(id), ttl)
                         .map(Arc::new)
                 }
             };

@@ -42,13 +42,11 @@ impl Anthropic {
         request: &Scanned<Request>,
         call: &mut Call<'_>,
     ) -> Result<Stop, CallError> {
-        let messages: Vec<Value> =
-            request.messages().map(|(role, text)| json!({"role": role, "content": text})).collect();
         let mut body = json!({
             "model": model,
             "max_tokens": self.max_tokens,
             "system": request.system,
-            "messages": messages,
+            "messages": request.json_messages(true),
             "stream": true,
         });
         if let Some(effort) = self.effort {

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
+use tokio::sync::watch;
 use xchecker_protocol::budget::{Gauge, Spending};
 use xchecker_protocol::job::Usage;
 use xchecker_protocol::text::{count, dollars, roughly};
@@ -14,10 +15,18 @@ use crate::config::{Dollars, Project, ProviderKind};
 use crate::store::SchemaVersion;
 use crate::store::ledger::{self, Amount, Entry, Ledger, Totals};
 
+/// What all of a daemon's runs share.
+#[derive(Debug, Default)]
+pub struct Purse {
+    ledger: Ledger,
+    /// The calls that are in the ledger at their estimates. Most cost less.
+    under_way: watch::Sender<usize>,
+}
+
 /// One run's right to spend.
 pub struct Allowance<'a> {
     project: &'a Project,
-    ledger: &'a Ledger,
+    purse: &'a Purse,
     spec_id: &'a SpecId,
     spent: Cell<Usage>,
 }
@@ -30,15 +39,35 @@ pub enum Refused {
 
 /// A call that is in the ledger at its estimate.
 #[must_use]
-pub struct Charge(Option<Entry>);
+pub struct Charge<'a>(Option<(Entry, UnderWay<'a>)>);
+
+struct UnderWay<'a>(&'a watch::Sender<usize>);
+
+impl<'a> UnderWay<'a> {
+    fn new(count: &'a watch::Sender<usize>) -> Self {
+        count.send_modify(|count| *count += 1);
+        Self(count)
+    }
+}
+
+impl Drop for UnderWay<'_> {
+    fn drop(&mut self) {
+        self.0.send_modify(|count| *count -= 1);
+    }
+}
 
 impl<'a> Allowance<'a> {
-    pub fn new(project: &'a Project, ledger: &'a Ledger, spec_id: &'a SpecId) -> Self {
-        Self { project, ledger, spec_id, spent: Cell::default() }
+    pub fn new(project: &'a Project, purse: &'a Purse, spec_id: &'a SpecId) -> Self {
+        Self { project, purse, spec_id, spent: Cell::default() }
     }
 
-    /// Enters a call that is about to be made, unless it would go past a cap.
-    pub fn charge(&self, provider: &Provider, estimate: Usage) -> Result<Charge, Refused> {
+    /// Enters a call that is about to be made, unless it would go past a cap. If the dollars are
+    /// short while other calls are under way, it waits to see what they really cost.
+    pub async fn charge(
+        &self,
+        provider: &Provider,
+        estimate: Usage,
+    ) -> Result<Charge<'a>, Refused> {
         // A recording costs nothing, and a demo should leave no trace.
         if provider.kind == ProviderKind::Replay {
             return Ok(Charge(None));
@@ -46,44 +75,60 @@ impl<'a> Allowance<'a> {
         if let Some(failure) = self.past_the_runs_cap(provider, estimate) {
             return Err(Refused::Exhausted(failure));
         }
-        let entry = Entry {
-            schema_version: SchemaVersion::One,
-            at: Timestamp::now(),
-            project: self.project.identity(),
-            spec_id: self.spec_id.clone(),
-            provider: provider.kind.to_string(),
-            model: self.project.scanner.redact(&provider.model).into_owned(),
-            amount: estimate.into(),
-        };
-        let object = |totals: &Totals| self.past_the_days_cap(&entry, totals);
         let data_dir = self.project.user_data_dir().map_err(Refused::Unrecorded)?;
-        match self.ledger.add_unless(data_dir, &entry, object) {
-            Ok(None) => Ok(Charge(Some(entry))),
-            Ok(Some(failure)) => Err(Refused::Exhausted(failure)),
-            Err(error) => Err(Refused::Unrecorded(
-                Failure::from(error).meaning("the call could not be counted against the budget"),
-            )),
+        loop {
+            let entry = Entry {
+                schema_version: SchemaVersion::One,
+                at: Timestamp::now(),
+                project: self.project.identity(),
+                spec_id: self.spec_id.clone(),
+                provider: provider.kind.to_string(),
+                model: self.project.scanner.redact(&provider.model).into_owned(),
+                amount: estimate.into(),
+            };
+            let mut others = self.purse.under_way.subscribe();
+            let admit = |totals: &Totals| match self.past_the_days_cap(&entry, totals) {
+                Some(excess) => Err(excess),
+                None => Ok(UnderWay::new(&self.purse.under_way)),
+            };
+            let added = self.purse.ledger.add_if(data_dir, &entry, admit).map_err(|error| {
+                Refused::Unrecorded(
+                    Failure::from(error)
+                        .meaning("the call could not be counted against the budget"),
+                )
+            });
+            let may_change = *others.borrow() > 0 || others.has_changed().is_ok_and(|has| has);
+            match added? {
+                Ok(under_way) => return Ok(Charge(Some((entry, under_way)))),
+                Err((Cap::Usd, _)) if may_change => _ = others.changed().await,
+                Err((_, failure)) => return Err(Refused::Exhausted(failure)),
+            }
         }
     }
 
     /// Puts what the call really used in place of its estimate.
-    pub fn settle(&self, charge: Charge, used: Usage) {
+    pub fn settle(&self, charge: Charge<'_>, used: Usage) {
         self.spent.update(|mut spent| {
             spent += used;
             spent
         });
-        let (Some(mut entry), Ok(data_dir)) = (charge.0, self.project.user_data_dir()) else {
+        let (Some((mut entry, _under_way)), Ok(data_dir)) =
+            (charge.0, self.project.user_data_dir())
+        else {
             return;
         };
         entry.amount = Amount::from(used).less(entry.amount);
-        if let Err(error) = self.ledger.add_unless(data_dir, &entry, |_| None::<()>) {
+        if let Err(error) = self.purse.ledger.add_if(data_dir, &entry, |_| Ok::<(), ()>(())) {
             tracing::warn!(%error, "a call stays in the ledger at its estimate");
         }
     }
 
     fn past_the_runs_cap(&self, provider: &Provider, estimate: Usage) -> Option<Failure> {
         let config = &self.project.config;
-        let hint = |key: &str| format!("run the command again to go on from here, or raise {key}");
+        let hint = |key: &str| match self.spent.get().calls {
+            0 => format!("raise {key}"),
+            _ => format!("run the command again to go on from here, or raise {key}"),
+        };
         let openrouter = Some(config.llm.openrouter.budget)
             .filter(|_| provider.kind == ProviderKind::OpenRouter);
         if let Some((_, reason)) = excess(self.spent.get(), estimate, openrouter, None) {
@@ -93,11 +138,11 @@ impl<'a> Allowance<'a> {
         [&self.project.ceiling, &config.budget].into_iter().find_map(|caps| {
             let (unit, reason) = excess(self.spent.get(), estimate, caps.run_calls, caps.run_usd)?;
             let failure = Failure::provider(format!("this run's budget {reason}"));
-            Some(failure.hint(hint(&format!("[budget] run_{unit}"))))
+            Some(failure.hint(hint(&format!("[budget] run_{}", unit.key()))))
         })
     }
 
-    fn past_the_days_cap(&self, entry: &Entry, totals: &Totals) -> Option<Failure> {
+    fn past_the_days_cap(&self, entry: &Entry, totals: &Totals) -> Option<(Cap, Failure)> {
         let project = self.project;
         let here = totals.get(&entry.project).copied().unwrap_or_default();
         let user_file = project.user_config_file().display().to_string();
@@ -113,23 +158,41 @@ impl<'a> Allowance<'a> {
                 Some(caps.daily_usd),
             )?;
             let left = jiff::SignedDuration::from_secs(86_400 - entry.at.as_second() % 86_400);
-            Some(Failure::provider(format!("{whose} daily budget {reason}")).hint(format!(
-                "it starts afresh in {}; see `xc budget`, or raise [budget] daily_{unit} in {file}",
-                roughly(left)
-            )))
+            let hint = format!(
+                "it starts afresh in {}; see `xc budget`, or raise [budget] daily_{} in {file}",
+                roughly(left),
+                unit.key()
+            );
+            Some((unit, Failure::provider(format!("{whose} daily budget {reason}")).hint(hint)))
         })
     }
 }
 
-/// The cap that `next` would go past, by the ending of its key, and how. A free call needs no money.
+#[derive(Clone, Copy)]
+enum Cap {
+    Calls,
+    Usd,
+}
+
+impl Cap {
+    /// How its keys end.
+    fn key(self) -> &'static str {
+        match self {
+            Self::Calls => "calls",
+            Self::Usd => "usd",
+        }
+    }
+}
+
+/// The cap that `next` would go past, and how. A free call needs no money.
 fn excess(
     spent: Usage,
     next: Usage,
     calls: Option<u32>,
     usd: Option<Dollars>,
-) -> Option<(&'static str, String)> {
+) -> Option<(Cap, String)> {
     if let Some(cap) = calls.filter(|&cap| spent.calls >= cap) {
-        return Some(("calls", format!("of {} is used up", count(cap as usize, "call"))));
+        return Some((Cap::Calls, format!("of {} is used up", count(cap as usize, "call"))));
     }
     let cap = usd.filter(|cap| next.cost_usd > 0.0 && spent.cost_usd + next.cost_usd > cap.0)?;
     let reason = format!(
@@ -138,7 +201,7 @@ fn excess(
         dollars((cap.0 - spent.cost_usd).max(0.0)),
         dollars(next.cost_usd)
     );
-    Some(("usd", reason))
+    Some((Cap::Usd, reason))
 }
 
 /// The spending of the last `days`, today included.

@@ -145,7 +145,11 @@ impl<'a> Conversation<'a> {
                 }
             };
             if delay >= self.deadline - Instant::now() {
-                return (text, Err(failure));
+                let hint = format!(
+                    "the next try would be in {} s, past the phase's timeout; run the command again then",
+                    delay.as_secs()
+                );
+                return (text, Err(failure.hint(hint)));
             }
             if let Retry::RateLimited(_) = retry {
                 self.limits.throttle.pause(self.provider, delay);
@@ -191,7 +195,7 @@ impl<'a> Conversation<'a> {
             Err(failure) => Err(CallError { failure, retry: Retry::Never }),
         };
 
-        let used = price::usage(config, self.provider, sent_bytes, &yielded);
+        let used = price::usage(self.project, self.provider, sent_bytes, &yielded);
         self.limits.allowance.settle(charge, used);
         let transcript = &mut self.transcript;
         transcript.usage += used;
@@ -203,14 +207,15 @@ impl<'a> Conversation<'a> {
     }
 
     /// Waits out the provider's rate limit, then enters the call in the ledger.
-    async fn take_turn(&mut self, sent_bytes: usize) -> Result<Charge, Failure> {
+    async fn take_turn(&mut self, sent_bytes: usize) -> Result<Charge<'a>, Failure> {
         while let Some(pause) = self.limits.throttle.remaining(self.provider) {
             (self.on_progress)(Progress::Paused(pause));
             self.unless_interrupted(sleep(pause.mul_f64(1.0 + fastrand::f64() / 10.0))).await?;
         }
-        self.unless_interrupted(async {}).await?;
-        let estimate = price::estimate(&self.project.config, self.provider, sent_bytes);
-        self.limits.allowance.charge(self.provider, estimate).map_err(|refused| match refused {
+        let estimate = price::estimate(self.project, self.provider, sent_bytes);
+        let charged =
+            self.unless_interrupted(self.limits.allowance.charge(self.provider, estimate)).await?;
+        charged.map_err(|refused| match refused {
             Refused::Exhausted(failure) => {
                 self.transcript.budget_exhausted = true;
                 failure

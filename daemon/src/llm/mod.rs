@@ -16,9 +16,10 @@ mod provider;
 mod replay;
 mod throttle;
 
+use serde_json::{Value, json};
 use xchecker_protocol::{Failure, FailureKind, Phase, SpecId};
 
-pub use self::budget::{Allowance, spending};
+pub use self::budget::{Allowance, Purse, spending};
 pub use self::conversation::{Conversation, Limits, Progress, Transcript};
 pub use self::http::Clients;
 pub use self::program::Program;
@@ -33,6 +34,8 @@ pub struct Request {
     pub phase: Phase,
     pub system: String,
     pub prompt: String,
+    /// Where each part of the prompt ends that later phases will send again.
+    pub shared_ends: Vec<usize>,
     pub follow_ups: Vec<FollowUp>,
 }
 
@@ -60,6 +63,27 @@ impl Request {
             .iter()
             .flat_map(|turn| [("assistant", turn.reply.as_str()), ("user", &turn.response)]);
         [("user", self.prompt.as_str())].into_iter().chain(later)
+    }
+
+    /// The turns as JSON. Claude caches a prefix only if asked, and finds it again only at the edge
+    /// of a block, so with `mark_cache` the prompt is cut into blocks.
+    fn json_messages(&self, mark_cache: bool) -> Vec<Value> {
+        let turn = |(role, text)| json!({"role": role, "content": text});
+        let mut messages: Vec<Value> = self.messages().map(turn).collect();
+        if mark_cache {
+            let ends = &self.shared_ends;
+            let edges: Vec<usize> =
+                [0].iter().chain(ends).copied().chain([self.prompt.len()]).collect();
+            let block = |edges: &[usize]| {
+                let mut block = json!({"type": "text", "text": self.prompt[edges[0]..edges[1]]});
+                if [ends.first(), ends.last()].contains(&Some(&edges[1])) {
+                    block["cache_control"] = json!({"type": "ephemeral"});
+                }
+                block
+            };
+            messages[0]["content"] = edges.windows(2).map(block).collect();
+        }
+        messages
     }
 
     /// The turns as one text, for programs that take a single prompt.

@@ -54,9 +54,9 @@ impl ChatCompletions {
         request: &Scanned<Request>,
         call: &mut Call<'_>,
     ) -> Result<Stop, CallError> {
-        let turns = [("system", request.system.as_str())].into_iter().chain(request.messages());
-        let messages: Vec<Value> =
-            turns.map(|(role, text)| json!({"role": role, "content": text})).collect();
+        // OpenRouter's names for Claude. Other models cache a prefix unasked.
+        let mut messages = request.json_messages(model.starts_with("anthropic/"));
+        messages.insert(0, json!({"role": "system", "content": request.system}));
         let mut body = json!({
             "model": model,
             "messages": messages,

@@ -1,10 +1,12 @@
 //! What a call costs.
 
+use std::collections::BTreeMap;
+
 use xchecker_protocol::job::Usage;
 
 use super::call::{Tokens, Yield};
 use super::provider::Provider;
-use crate::config::{Config, Dollars, Price};
+use crate::config::{Dollars, Price, Project};
 
 const BYTES_PER_TOKEN: u64 = 4;
 /// A long document.
@@ -45,19 +47,31 @@ fn cost(price: &Price, tokens: Tokens) -> f64 {
 }
 
 /// What a call that sends `sent_bytes` is expected to use.
-pub fn estimate(config: &Config, provider: &Provider, sent_bytes: usize) -> Usage {
+pub fn estimate(project: &Project, provider: &Provider, sent_bytes: usize) -> Usage {
     let tokens = Tokens {
         input: sent_bytes as u64 / BYTES_PER_TOKEN,
         output: EXPECTED_OUTPUT_TOKENS,
         ..Tokens::default()
     };
     let expected = Yield { tokens: Some(tokens), ..Yield::default() };
-    Usage { estimated: true, ..usage(config, provider, sent_bytes, &expected) }
+    Usage { estimated: true, ..usage(project, provider, sent_bytes, &expected) }
 }
 
-/// The usage of one call that sent `sent_bytes`. The user's price for the model counts first,
-/// then the provider's own figure, then the list price.
-pub fn usage(config: &Config, provider: &Provider, sent_bytes: usize, yielded: &Yield) -> Usage {
+/// The usage of one call that sent `sent_bytes`. A lower price would lift the user's ceiling, so
+/// the project's own counts only once it is trusted.
+pub fn usage(project: &Project, provider: &Provider, sent_bytes: usize, yielded: &Yield) -> Usage {
+    let [asked, trusted] = [&project.config.prices, &project.trusted_prices()]
+        .map(|prices| usage_at(prices, provider, sent_bytes, yielded));
+    if asked.cost_usd >= trusted.cost_usd { asked } else { trusted }
+}
+
+/// The configured price counts first, then the provider's own figure, then the list price.
+fn usage_at(
+    prices: &BTreeMap<String, Price>,
+    provider: &Provider,
+    sent_bytes: usize,
+    yielded: &Yield,
+) -> Usage {
     let written = (yielded.text.len() as u64).div_ceil(BYTES_PER_TOKEN);
     let guess = || Tokens {
         input: sent_bytes as u64 / BYTES_PER_TOKEN,
@@ -70,7 +84,7 @@ pub fn usage(config: &Config, provider: &Provider, sent_bytes: usize, yielded: &
         None => (Tokens::default(), false),
     };
     let names = || yielded.model.iter().chain([&provider.model, &provider.requested]);
-    let cost_usd = if let Some(price) = names().find_map(|name| config.prices.get(name)) {
+    let cost_usd = if let Some(price) = names().find_map(|name| prices.get(name)) {
         cost(price, tokens)
     } else if let Some(reported) = yielded.cost {
         reported.max(0.0)

@@ -83,6 +83,7 @@ impl ApiServer for Handlers {
             started_at: self.started_at,
             jobs_running: load.running,
             jobs_queued: load.queued,
+            indexing: self.engine.index.progress(),
         })
     }
 

@@ -28,8 +28,7 @@ pub use self::run::Run;
 use self::snapshot::Snapshot;
 use crate::config::{Project, ProviderKind};
 use crate::context::Index;
-use crate::llm::{Clients, Throttle};
-use crate::store::ledger::Ledger;
+use crate::llm::{Clients, Purse, Throttle};
 use crate::store::{self, SpecDir};
 
 /// What stays warm between requests. All of it can be rebuilt.
@@ -38,7 +37,7 @@ pub struct Engine {
     pub index: Index,
     pub clients: Clients,
     throttle: Throttle,
-    ledger: Ledger,
+    purse: Purse,
 }
 
 impl Engine {

@@ -57,19 +57,30 @@ pub fn request(
     packet: &Packet,
 ) -> Result<Request, Failure> {
     let own_path = spec.public_path(&document_path(phase));
-    let values = context! {
+    let layout = format!("layout-{layout}.md");
+    let repository =
+        context! { part => "repository", map => &packet.map, excerpts => Serde(&packet.excerpts) };
+    let mut prompt = render(&layout, repository)?;
+    let mut shared_ends = vec![prompt.len()];
+    for document in &packet.documents {
+        prompt += &render(&layout, context! { part => "document", document => Serde(document) })?;
+        shared_ends.extend((document.path != own_path).then_some(prompt.len()));
+    }
+    let task = context! {
+        part => "task",
         phase => phase.name(),
         artifacts => spec.public_path("artifacts"),
         revising => packet.documents.iter().any(|document| document.path == own_path),
-        documents => Serde(&packet.documents),
-        excerpts => Serde(&packet.excerpts),
+        further_excerpts => Serde(&packet.further_excerpts),
         left_out => packet.manifest.left_out_count,
     };
+    prompt += &render(&layout, task)?;
     Ok(Request {
         spec_id: spec.id.clone(),
         phase,
         system: SYSTEM.trim_end().to_owned(),
-        prompt: render(&format!("layout-{layout}.md"), values)?,
+        prompt,
+        shared_ends,
         follow_ups: Vec::new(),
     })
 }

@@ -37,7 +37,7 @@ impl<'a> Run<'a> {
         cancel: &'a CancellationToken,
         on_event: &'a dyn Fn(EventKind),
     ) -> Self {
-        let allowance = Allowance::new(project, &engine.ledger, &request.spec_id);
+        let allowance = Allowance::new(project, &engine.purse, &request.spec_id);
         Self { engine, project, spec, request, cancel, on_event, allowance }
     }
 

@@ -126,24 +126,24 @@ pub fn read(data_dir: &Path, day: Date) -> Result<Vec<Result<Entry, usize>>, Sto
 }
 
 impl Ledger {
-    /// Adds `entry`, unless `object` does so on seeing the day's totals. No other process or job
+    /// Adds `entry`, if `admit` agrees on seeing the day's totals. No other process or job
     /// can add one between the two.
-    pub fn add_unless<Objection>(
+    pub fn add_if<T, E>(
         &self,
         data_dir: &Path,
         entry: &Entry,
-        object: impl FnOnce(&Totals) -> Option<Objection>,
-    ) -> Result<Option<Objection>, StoreError> {
+        admit: impl FnOnce(&Totals) -> Result<T, E>,
+    ) -> Result<Result<T, E>, StoreError> {
         let path = file(data_dir, day_of(entry.at));
         fs::create_dir_all(data_dir.join("ledger")).map_err(StoreError::io("write", &path))?;
         let file = files::open_to_append(&path)?;
         let attempt = || {
             file.lock()?;
-            let objection = self.with_totals(&path, &file, object)?;
-            if objection.is_none() {
+            let verdict = self.with_totals(&path, &file, admit)?;
+            if verdict.is_ok() {
                 lines::append(&file, entry)?;
             }
-            Ok(objection)
+            Ok(verdict)
         };
         let outcome = attempt();
         let _ = file.unlock();

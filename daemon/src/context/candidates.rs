@@ -1,0 +1,157 @@
+//! The files that are read for one query, with their pieces ranked.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use xchecker_protocol::packet::{Omission, Reason};
+
+use super::index::Tree;
+use super::query::Query;
+use super::rank::excerpts::{self, Piece};
+use super::rank::files::{self, FileSignals, RankedFile, Ranking};
+use super::role::{self, Role};
+use super::room::Size;
+use super::segment::Indexed;
+use super::{parallel, walk};
+
+/// Files are read, best first, until there are this many, or this many lines.
+const ENOUGH_FILES: usize = 30;
+const ENOUGH_LINES: usize = 30_000;
+/// Either way, there must be this many times the lines that fit, to choose among.
+const CHOICE: usize = 3;
+/// Of the files that share a name, such as `mod.rs`, only the best count as named by it.
+const NAMESAKES: usize = 3;
+
+pub struct Candidate {
+    pub ranked: RankedFile,
+    /// The whole file, with its byte order mark.
+    pub text: String,
+    /// Where each line starts, and where the last ends.
+    starts: Vec<usize>,
+    pub claim: Option<Claim>,
+}
+
+/// A right to some room, whatever the ranking says.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Claim {
+    Named,
+    Introduction,
+}
+
+impl Candidate {
+    pub fn path(&self) -> &Arc<str> {
+        &self.ranked.file.path
+    }
+
+    pub fn lines(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    pub fn excerpt(&self, lines: Range<usize>) -> &str {
+        &self.text[self.starts[lines.start]..self.starts[lines.end]]
+    }
+
+    pub fn size(&self, lines: Range<usize>) -> Size {
+        Size { lines: lines.len(), bytes: self.excerpt(lines).len() }
+    }
+
+    pub fn reasons(&self) -> Vec<Reason> {
+        let signals = &self.ranked.signals;
+        let all = [
+            (Reason::Named, self.claim == Some(Claim::Named)),
+            (Reason::Introduction, self.claim == Some(Claim::Introduction)),
+            (Reason::Definitions, signals.defines > 0.0 || signals.defined_words > 0.4),
+            (Reason::Path, signals.name > 0.2 || signals.folders > 0.2),
+            (Reason::Words, signals.body > 0.0),
+            (
+                Reason::History,
+                signals.changed_for_like_reasons > 0.3 || signals.changed_lately > 0.5,
+            ),
+        ];
+        all.into_iter().filter_map(|(reason, holds)| holds.then_some(reason)).collect()
+    }
+}
+
+pub struct Candidates {
+    pub files: Vec<Candidate>,
+    /// Best first.
+    pub pieces: Vec<Piece>,
+    /// Files that were wanted and could not be read.
+    pub unread: Vec<(Arc<str>, Omission)>,
+}
+
+/// Ranks the tree's files. One that the query names counts even if it is large or generated.
+pub fn shortlist(tree: &Tree, query: &Query, room: Size) -> Ranking {
+    let depth = room.lines.max(2000) / 5;
+    let mut ranking = files::rank(&tree.segments, &tree.log.history, query, depth);
+    let is_only_unwanted =
+        |omission: &Omission| matches!(omission, Omission::TooLarge | Omission::Generated);
+    let named = tree
+        .omitted
+        .iter()
+        .filter(|(path, omission)| is_only_unwanted(omission) && query.naming(path).is_some());
+    ranking.shortlist.extend(named.map(|(path, _)| RankedFile {
+        file: Indexed { path: path.clone(), role: Role::Noise, words: 0, lines: 0, name_words: 1 },
+        signals: FileSignals {
+            named: 1.0,
+            role: files::handicap(Role::Noise),
+            ..FileSignals::default()
+        },
+    }));
+    ranking
+}
+
+impl Candidates {
+    pub fn read(root: &Path, ranking: &Ranking, query: &Query, room: Size) -> Self {
+        let wanted = worth_reading(&ranking.shortlist, query, room);
+        let read = parallel::map(&wanted, |&(ranked, claim)| {
+            let text = walk::read(root, &ranked.file.path)
+                .map_err(|omission| (ranked.file.path.clone(), omission))?;
+            let body = text.trim_start_matches('\u{feff}');
+            let mut starts = vec![text.len() - body.len()];
+            body.split_inclusive('\n')
+                .for_each(|line| starts.push(starts[starts.len() - 1] + line.len()));
+            let surveyed = excerpts::survey(ranked, body, query);
+            Ok((Candidate { ranked: ranked.clone(), text, starts, claim }, surveyed))
+        });
+        let unread = read.iter().filter_map(|outcome| outcome.as_ref().err().cloned()).collect();
+        let (files, surveyed) = read.into_iter().flatten().unzip();
+        Self { files, pieces: excerpts::rank(surveyed, query, &ranking.rarities), unread }
+    }
+}
+
+fn worth_reading<'a>(
+    shortlist: &'a [RankedFile],
+    query: &Query,
+    room: Size,
+) -> Vec<(&'a RankedFile, Option<Claim>)> {
+    let (mut wanted, mut lines) = (Vec::new(), 0);
+    let mut claimed: HashMap<&str, usize> = HashMap::new();
+    for ranked in shortlist {
+        let path = &*ranked.file.path;
+        let mut is_among_first = |most, kind| {
+            let count = claimed.entry(kind).or_default();
+            *count += 1;
+            *count <= most
+        };
+        let claim = if query.naming(path).is_some_and(|mention| is_among_first(NAMESAKES, mention))
+        {
+            Some(Claim::Named)
+        } else if (role::is_readme(path) && is_among_first(1, "/readme"))
+            || (role::is_manifest(path) && is_among_first(1, "/manifest"))
+        {
+            Some(Claim::Introduction)
+        } else {
+            None
+        };
+        let has_enough =
+            (wanted.len() >= ENOUGH_FILES || lines >= ENOUGH_LINES) && lines >= CHOICE * room.lines;
+        if claim.is_some() || !has_enough {
+            wanted.push((ranked, claim));
+            lines += ranked.file.lines as usize;
+        }
+    }
+    wanted
+}

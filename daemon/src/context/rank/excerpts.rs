@@ -1,0 +1,232 @@
+//! Ranks the pieces of the files that have been read.
+
+use std::ops::Range;
+
+use super::files::RankedFile;
+use super::{flag, normalise, rarity, saturated, signals};
+use crate::context::query::{self, Kind, Query};
+use crate::context::role::Role;
+use crate::context::shape::{self, Block, LineKind};
+use crate::context::terms::{self, Token};
+
+const MEAN_PIECE_LINES: f32 = 12.0;
+const MEAN_BLOCK_LINES: f32 = 30.0;
+/// What is left of a piece's pull on its neighbour, and of that on the next.
+const REACH: f32 = 0.7;
+
+signals!(
+    /// They estimate the chance for each of the piece's lines.
+    PieceSignals {
+        /// BM25 of its words, by their rarity among files.
+        words: 1.60,
+        /// The same by their rarity among pieces, which tells one part of a file from another.
+        distinct_words: 0.03,
+        pairs: 0.15,
+        compounds: 0.43,
+        /// BM25 of the whole definition that it is part of.
+        definition: 0.64,
+        definition_phrases: 0.56,
+        /// The query's words in that definition's name.
+        name_words: 0.92,
+        /// The query has that name whole.
+        name_whole: 0.94,
+        /// The query's words in the name of the class around it.
+        parent_words: 1.03,
+        /// How well the pieces around it match.
+        neighbours: 0.54,
+        /// How well it matches, beside the best piece of its file.
+        standing: 1.73,
+        /// How well that piece matches.
+        best_in_file: 0.85,
+        comments: -1.49,
+        imports: 0.77,
+        before_definitions: 0.27,
+        opens_definition: -0.28,
+        ends_file: 0.52,
+        /// The score of its file.
+        file: 0.71,
+        /// The logarithm of that file's lines, which share its chance.
+        file_size: -0.69,
+    }
+);
+
+#[derive(Debug, Clone)]
+pub struct Piece {
+    /// Its file's place among those given.
+    pub file: usize,
+    pub lines: Range<usize>,
+    pub signals: PieceSignals,
+}
+
+/// A file cut into pieces, with the query's terms in each.
+pub struct Surveyed {
+    blocks: Vec<SurveyedBlock>,
+}
+
+/// Places in the query, sorted, each as often as its term occurs.
+type Hits = Vec<usize>;
+
+struct SurveyedBlock {
+    pieces: Vec<(Piece, Hits)>,
+    lines: usize,
+    in_name: Hits,
+    whole_names: Hits,
+    in_parent: Hits,
+}
+
+/// The costly part, which can be done for each file by itself.
+pub fn survey(ranked: &RankedFile, text: &str, query: &Query) -> Surveyed {
+    let lines: Vec<&str> = text.lines().collect();
+    let kinds: Vec<LineKind> = lines.iter().map(|line| LineKind::of(line)).collect();
+    let survey_block = |block: Block<'_>| {
+        let piece = |range: Range<usize>| {
+            let share = |kind| {
+                kinds[range.clone()].iter().filter(|&&other| other == kind).count() as f32
+                    / range.len() as f32
+            };
+            let signals = PieceSignals {
+                comments: share(LineKind::Comment),
+                imports: share(LineKind::Import).sqrt(),
+                before_definitions: flag(block.names.is_empty()),
+                opens_definition: flag(range.start == block.lines.start),
+                ends_file: flag(range.end == lines.len()),
+                file: ranked.signals.score(),
+                file_size: (lines.len() as f32 + 10.0).ln(),
+                ..PieceSignals::default()
+            };
+            let hits = hits(&lines[range.clone()], query);
+            (Piece { file: 0, lines: range, signals }, hits)
+        };
+        SurveyedBlock {
+            pieces: shape::pieces(block.lines.clone(), &kinds).map(piece).collect(),
+            lines: block.lines.len(),
+            in_name: hits(&block.names, query),
+            whole_names: block.names.iter().filter_map(|name| whole(name, query)).collect(),
+            in_parent: hits(block.parent.as_slice(), query),
+        }
+    };
+    let blocks = shape::blocks(&lines, &kinds, ranked.file.role == Role::Prose);
+    Surveyed { blocks: blocks.into_iter().map(survey_block).collect() }
+}
+
+fn hits(lines: &[&str], query: &Query) -> Hits {
+    let mut hits = Vec::new();
+    for line in lines {
+        query::scan_line(line, |term, _| hits.extend(query.place_of(term)));
+    }
+    hits.sort_unstable();
+    hits
+}
+
+/// A name's last token is its compound, or its only word.
+fn whole(name: &str, query: &Query) -> Option<usize> {
+    let mut last = None;
+    terms::scan(name, |(Token::Word(term) | Token::Compound(term))| last = Some(term));
+    query.place_of(last?)
+}
+
+/// The weight of each of the query's terms.
+struct Weights<'a> {
+    query: &'a Query,
+    among_files: &'a [f32],
+    among_pieces: Vec<f32>,
+}
+
+impl Weights<'_> {
+    fn bm25(&self, hits: &[usize], kind: Kind, rarities: &[f32], relative_length: f32) -> f32 {
+        let of_kind =
+            hits.chunk_by(|a, b| a == b).filter(|run| self.query.sought[run[0]].kind == kind);
+        let worth = |run: &[usize]| {
+            self.query.sought[run[0]].weight
+                * rarities[run[0]]
+                * saturated(run.len() as f32, relative_length)
+        };
+        of_kind.map(worth).sum()
+    }
+
+    fn distinct(&self, hits: &[usize], kind: Kind, relative_length: f32) -> f32 {
+        self.bm25(hits, kind, &self.among_pieces, relative_length)
+    }
+
+    fn score(&self, block: SurveyedBlock, file: usize) -> impl Iterator<Item = Piece> {
+        let mut all: Hits = block.pieces.iter().flat_map(|(_, hits)| hits).copied().collect();
+        all.sort_unstable();
+        let length = block.lines as f32 / MEAN_BLOCK_LINES;
+        let whole_name =
+            |&place: &usize| self.query.sought[place].weight * self.among_pieces[place];
+        let shared = PieceSignals {
+            definition: self.distinct(&all, Kind::Word, length),
+            definition_phrases: self.distinct(&all, Kind::Pair, length)
+                + self.distinct(&all, Kind::Compound, length),
+            name_words: self.distinct(&block.in_name, Kind::Word, 1.0),
+            name_whole: block.whole_names.iter().map(whole_name).fold(0.0, f32::max),
+            parent_words: self.distinct(&block.in_parent, Kind::Word, 1.0),
+            ..PieceSignals::default()
+        };
+        block.pieces.into_iter().map(move |(piece, hits)| {
+            let length = piece.lines.len() as f32 / MEAN_PIECE_LINES;
+            let signals = PieceSignals {
+                words: self.bm25(&hits, Kind::Word, self.among_files, length),
+                distinct_words: self.distinct(&hits, Kind::Word, length),
+                pairs: self.distinct(&hits, Kind::Pair, length),
+                compounds: self.distinct(&hits, Kind::Compound, length),
+                definition: shared.definition,
+                definition_phrases: shared.definition_phrases,
+                name_words: shared.name_words,
+                name_whole: shared.name_whole,
+                parent_words: shared.parent_words,
+                ..piece.signals
+            };
+            Piece { file, signals, ..piece }
+        })
+    }
+}
+
+/// Every piece, best first. `rarities` are those among all files.
+pub fn rank(files: Vec<Surveyed>, query: &Query, rarities: &[f32]) -> Vec<Piece> {
+    let (mut holders, mut count) = (vec![0.0; query.sought.len()], 0.0);
+    for (_, hits) in files.iter().flat_map(|file| &file.blocks).flat_map(|block| &block.pieces) {
+        hits.chunk_by(|a, b| a == b).for_each(|run| holders[run[0]] += 1.0);
+        count += 1.0;
+    }
+    let among_pieces = holders.into_iter().map(|holders| rarity(holders, count)).collect();
+    let weights = &Weights { query, among_files: rarities, among_pieces };
+    let scored = |(place, file): (usize, Surveyed)| {
+        file.blocks.into_iter().flat_map(move |block| weights.score(block, place))
+    };
+    let mut pieces: Vec<Piece> = files.into_iter().enumerate().flat_map(scored).collect();
+
+    let unscaled: [fn(&mut PieceSignals) -> &mut f32; 9] = [
+        |signals| &mut signals.words,
+        |signals| &mut signals.distinct_words,
+        |signals| &mut signals.pairs,
+        |signals| &mut signals.compounds,
+        |signals| &mut signals.definition,
+        |signals| &mut signals.definition_phrases,
+        |signals| &mut signals.name_words,
+        |signals| &mut signals.name_whole,
+        |signals| &mut signals.parent_words,
+    ];
+    for signal in unscaled {
+        normalise(&mut pieces, 3.0, |piece| signal(&mut piece.signals));
+    }
+    pieces.chunk_by_mut(|a, b| a.file == b.file).for_each(relate);
+    pieces.sort_by_cached_key(|piece| std::cmp::Reverse((piece.signals.score() * 1e4) as i32));
+    pieces
+}
+
+/// Fills in the signals that compare the pieces of one file.
+fn relate(pieces: &mut [Piece]) {
+    let fit = |piece: &Piece| {
+        piece.signals.distinct_words + (piece.signals.pairs + piece.signals.compounds) / 2.0
+    };
+    let best = pieces.iter().map(fit).fold(0.0, f32::max);
+    let pass_on = |pull: f32, piece: &mut Piece| {
+        piece.signals.neighbours += pull * (1.0 - REACH);
+        piece.signals.best_in_file = best;
+        piece.signals.standing = fit(piece) / (best + 0.1);
+        fit(piece) + pull * REACH
+    };
+    pieces.iter_mut().fold(0.0, pass_on);
+    pieces.iter_mut().rfold(0.0, pass_on);
+}
