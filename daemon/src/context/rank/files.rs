@@ -19,7 +19,7 @@ signals!(FileSignals {
     name: 0.57,
     /// The share of its name's words that the query has.
     name_covered: 1.39,
-    folders: 3.14,
+    folders: 3.1,
     named: 2.58,
     changed_lately: 0.55,
     changed_often: 0.10,
