@@ -169,3 +169,14 @@ fn the_log_is_rotated() {
         .prints("listening");
     assert_lacks(&project.read(".xchecker/run/daemon.log"), "an old line");
 }
+
+#[test]
+fn a_daemon_that_has_lost_its_socket_listens_again_when_it_is_wanted_and_not_before() {
+    let project = Project::new();
+    let (pid, record) = (project.daemon_pid(), project.root.join(".xchecker/run/endpoint.json"));
+    let mut rpc = Rpc::connect(&project);
+    fs::remove_file(&record).unwrap();
+    (0..20).for_each(|_| drop(rpc.call("spec.list", json!({}))));
+    assert!(!record.exists(), "`rm -r` would find the folder not empty");
+    assert_eq!(project.daemon_pid(), pid);
+}

@@ -28,6 +28,11 @@ impl Location {
         self.state_dir.join("run")
     }
 
+    /// Whoever holds a lock on this file is the project's daemon.
+    pub fn daemon_lock(&self) -> PathBuf {
+        self.run_dir().join("daemon.lock")
+    }
+
     /// The log as it stood when it was last rotated, and the current one.
     pub fn log_files(&self) -> [PathBuf; 2] {
         ["daemon.log.1", "daemon.log"].map(|name| self.run_dir().join(name))

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::terms::{self, Term, TermMap, Token};
+use rustc_hash::FxHashMap;
+
+use super::terms::{self, Term, Token};
 
 /// Of each kind of term, only the weightiest count. A long document has thousands.
 const MAX_TERMS: usize = 300;
@@ -37,7 +39,7 @@ pub struct Sought {
 pub struct Query {
     pub sought: Vec<Sought>,
     /// Each term's place in `sought`.
-    places: TermMap<usize>,
+    places: FxHashMap<Term, usize>,
     /// Words that could be paths or file names, by their last part.
     mentions: BTreeMap<String, BTreeSet<String>>,
     text: String,

@@ -3,9 +3,11 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::role::Role;
 use super::shape;
-use super::terms::{self, Term, TermMap, Token};
+use super::terms::{self, Term, Token};
 
 const COUNT_BITS: u32 = 6;
 const MAX_COUNT: u32 = (1 << COUNT_BITS) - 1;
@@ -72,21 +74,30 @@ impl Segment {
 pub struct SegmentBuilder {
     files: Vec<Option<Indexed>>,
     postings: Vec<(Term, u16)>,
-    counts: TermMap<u32>,
+    counts: FxHashMap<Term, u32>,
 }
 
 impl SegmentBuilder {
     pub fn add(&mut self, path: Arc<str>, text: &str) {
         assert!(self.files.len() < MAX_FILES, "a slot must fit in a posting");
-        let mut count = |field: Field, term| *self.counts.entry(field.key(term)).or_default() += 1;
+        // Most identifiers come many times, and are split only once.
+        let mut runs = FxHashMap::<&str, u32>::with_capacity_and_hasher(
+            (text.len() / 32).min(8192),
+            Default::default(),
+        );
+        terms::runs(text, |run| *runs.entry(run).or_default() += 1);
         let mut words = 0;
-        terms::scan(text, |token| {
-            if let Token::Word(word) = token {
-                count(Field::Body, word);
-                words += 1;
-            }
-        });
-        let lines = text.lines().count();
+        for (run, times) in runs {
+            terms::scan_run(run, &mut |token| {
+                if let Token::Word(word) = token {
+                    *self.counts.entry(Field::Body.key(word)).or_default() += times;
+                    words += times;
+                }
+            });
+        }
+        let mut count = |field: Field, term| *self.counts.entry(field.key(term)).or_default() += 1;
+        let lines = memchr::memchr_iter(b'\n', text.as_bytes()).count()
+            + usize::from(!text.is_empty() && !text.ends_with('\n'));
         let role = Role::of(&path, text, lines);
         if matches!(role, Role::Source | Role::Auxiliary) {
             for name in text.lines().filter_map(shape::defined_name).take(MAX_DEFINITIONS) {

@@ -79,7 +79,13 @@ impl LineKind {
 
 /// The name that a line of code defines.
 pub fn defined_name(line: &str) -> Option<&str> {
-    let (depth, whole) = (indent(line), line.trim_ascii());
+    // Most lines are statements or comments, and are told at a glance.
+    let whole = line.trim_ascii();
+    let is_statement = whole.ends_with(';') && line.starts_with([' ', '\t']);
+    if is_statement || !whole.starts_with(|c: char| c.is_ascii_alphabetic() || "#_$".contains(c)) {
+        return None;
+    }
+    let depth = indent(line);
     if depth > 8 || whole.len() > MAX_DEFINITION_BYTES {
         return None;
     }

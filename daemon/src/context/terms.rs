@@ -1,8 +1,5 @@
 //! Text as a stream of words: identifiers split into theirs, case and endings dropped.
 
-use std::collections::HashMap;
-use std::hash::{BuildHasherDefault, Hasher};
-
 use unicode_normalization::UnicodeNormalization;
 
 /// Longer runs of letters are hashes and encoded data.
@@ -24,26 +21,6 @@ impl Term {
     }
 }
 
-/// A term is a hash already.
-pub type TermMap<T> = HashMap<Term, T, BuildHasherDefault<Spread>>;
-
-#[derive(Default)]
-pub struct Spread(u64);
-
-impl Hasher for Spread {
-    fn write(&mut self, bytes: &[u8]) {
-        bytes.iter().for_each(|&byte| self.write_u32(byte.into()));
-    }
-
-    fn write_u32(&mut self, term: u32) {
-        self.0 = (self.0 ^ u64::from(term)).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(26);
-    }
-
-    fn finish(&self) -> u64 {
-        self.0
-    }
-}
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Token {
     Word(Term),
@@ -52,27 +29,46 @@ pub enum Token {
     Compound(Term),
 }
 
-fn is_in_identifier(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-' || !byte.is_ascii()
+/// By byte, 1 if it can be part of an identifier.
+const IN_RUN: [u8; 256] = {
+    let (mut table, mut byte) = ([1; 256], 0_u8);
+    while byte.is_ascii() {
+        table[byte as usize] = (byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-') as u8;
+        byte += 1;
+    }
+    table
+};
+
+/// Each identifier, or stretch of text beyond ASCII. Indexing spends its time here, so the edges
+/// are found 64 bytes at a time, with no branch for each byte to mispredict.
+pub fn runs<'a>(text: &'a str, mut on_run: impl FnMut(&'a str)) {
+    let (mut start, mut carry) = (0, 0);
+    for (block, bytes) in text.as_bytes().chunks(64).enumerate() {
+        let inside = bytes
+            .iter()
+            .rfold(0_u64, |bits, &byte| bits << 1 | u64::from(IN_RUN[usize::from(byte)]));
+        let mut edges = inside ^ (inside << 1 | carry);
+        while edges != 0 {
+            let bit = edges.trailing_zeros() as usize;
+            match inside >> bit & 1 {
+                1 => start = block * 64 + bit,
+                _ => on_run(&text[start..block * 64 + bit]),
+            }
+            edges &= edges - 1;
+        }
+        carry = inside >> 63;
+    }
+    if carry == 1 {
+        on_run(&text[start..]);
+    }
 }
 
-/// Indexing spends its time here, hence the callback and the bytes.
+pub fn scan_run(run: &str, on_token: &mut impl FnMut(Token)) {
+    if run.is_ascii() { identifier(run.as_bytes(), on_token) } else { beyond_ascii(run, on_token) }
+}
+
 pub fn scan(text: &str, mut on_token: impl FnMut(Token)) {
-    let bytes = text.as_bytes();
-    let mut at = 0;
-    while at < bytes.len() {
-        let start = at;
-        while at < bytes.len() && is_in_identifier(bytes[at]) {
-            at += 1;
-        }
-        match &text.get(start..at) {
-            Some(run) if run.len() < 2 => {}
-            Some(run) if run.is_ascii() => identifier(run.as_bytes(), &mut on_token),
-            Some(run) => beyond_ascii(run, &mut on_token),
-            None => {}
-        }
-        at += 1;
-    }
+    runs(text, |run| scan_run(run, &mut on_token));
 }
 
 /// The words of a text, in order.
@@ -174,6 +170,15 @@ mod tests {
         assert_eq!(words("parseHTTPReply_v2(URLs)"), words("parse http reply v2 url"));
         assert_eq!(tokens("--max-depth"), tokens("MAX_DEPTH"));
         assert_eq!(tokens("maxDepth").len(), 3);
+    }
+
+    #[test]
+    fn a_run_is_found_wherever_it_lies_in_a_block() {
+        for padding in 0..130 {
+            let (text, mut found) = (format!("{}é_1 b", " ".repeat(padding)), Vec::new());
+            runs(&text, |run| found.push(run));
+            assert_eq!(found, ["é_1", "b"]);
+        }
     }
 
     #[test]

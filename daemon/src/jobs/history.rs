@@ -1,10 +1,10 @@
 //! What is known of each job: all that have yet to end, and the latest that have.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::path::PathBuf;
 
 use jiff::Timestamp;
 use xchecker_protocol::job::{Event, EventKind, RunReport};
+use xchecker_protocol::location::Location;
 use xchecker_protocol::queue::{JobInfo, JobState};
 use xchecker_protocol::{Failure, FailureKind, JobId, SpecId};
 
@@ -26,8 +26,8 @@ pub struct History {
 }
 
 impl History {
-    pub fn journalled(run_dir: PathBuf) -> Self {
-        let (journal, mut jobs) = Journal::open(run_dir);
+    pub fn journalled(location: &Location) -> Self {
+        let (journal, mut jobs) = Journal::open(location);
         let last_id = jobs.keys().last().map_or(0, |id| id.0);
         let mut ended: Vec<JobId> = jobs.keys().copied().collect();
         ended.sort_by_key(|id| jobs[id].ended_at.unwrap_or(Timestamp::MAX));
@@ -74,6 +74,7 @@ impl History {
     }
 
     pub fn end(&mut self, id: JobId, report: RunReport) {
+        self.journal.take_if(|journal| journal.is_being_deleted());
         let (Some(job), Some(log)) = (self.jobs.get_mut(&id), self.logs.get(&id)) else { return };
         *job = JobInfo {
             state: match &report.failure {

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use xchecker_protocol::job::Event;
+use xchecker_protocol::location::Location;
 use xchecker_protocol::queue::{JobInfo, JobState};
 use xchecker_protocol::{Failure, JobId};
 
@@ -30,6 +31,7 @@ fn line<T>(record: T) -> Line<T> {
 
 pub struct Journal {
     run_dir: PathBuf,
+    daemon_lock: PathBuf,
     lines: usize,
 }
 
@@ -55,10 +57,11 @@ fn logged(outcome: Result<(), StoreError>) -> bool {
 
 impl Journal {
     /// Also returns the jobs of earlier daemons. Those that never ended were interrupted.
-    pub fn open(run_dir: PathBuf) -> (Self, BTreeMap<JobId, JobInfo>) {
+    pub fn open(location: &Location) -> (Self, BTreeMap<JobId, JobInfo>) {
+        let (run_dir, daemon_lock) = (location.run_dir(), location.daemon_lock());
         let _ = fs::create_dir(run_dir.join("jobs"));
         let lines = read::<JobInfo>(&file(&run_dir));
-        let journal = Self { run_dir, lines: lines.len() };
+        let journal = Self { run_dir, daemon_lock, lines: lines.len() };
         let mut jobs = BTreeMap::new();
         jobs.extend(lines.into_iter().flatten().map(|job| (job.job_id, job)));
         for job in jobs.values_mut().filter(|job| !job.state.has_ended()) {
@@ -72,6 +75,11 @@ impl Journal {
                 Some(Failure::failed("the daemon died before the job had ended").hint(hint));
         }
         (journal, jobs)
+    }
+
+    /// A new file would then make the deletion fail.
+    pub fn is_being_deleted(&self) -> bool {
+        !self.daemon_lock.exists()
     }
 
     pub fn record(&mut self, job: &JobInfo) {

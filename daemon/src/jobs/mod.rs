@@ -77,7 +77,7 @@ impl Jobs {
         let (runtime, to_self) = (Handle::current(), messages.clone());
         std::thread::spawn(move || {
             let history = match role {
-                Role::Shared => History::journalled(location.run_dir()),
+                Role::Shared => History::journalled(&location),
                 Role::Private => History::default(),
             };
             let (leases, jobs) = (Leases::new(location.state_dir), Default::default());

@@ -2,6 +2,8 @@
 //! enough, or has lost its state directory.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use interprocess::local_socket::tokio::prelude::*;
@@ -18,7 +20,7 @@ use xchecker_protocol::{Caller, Failure};
 use super::connection;
 use super::dispatch::Dispatcher;
 use super::handlers::Handlers;
-use super::listener::Claim;
+use super::listener::{Claim, KNOCK_FILE};
 use crate::config::{Config, Host, Project};
 use crate::jobs::{Jobs, Role};
 use crate::spec::Engine;
@@ -72,11 +74,11 @@ pub async fn serve_all(
 ) -> Result<(), Failure> {
     let (dispatcher, mut jobs) = start(host.clone(), hello, Role::Shared);
     let mut termination = std::pin::pin!(terminated());
-    let disturbed = Arc::new(Notify::new());
+    let disturbed = Arc::new(Disturbance::default());
     let mut listener = claim.listen()?;
     on_ready();
     let watcher = watch_for_removals(&host, disturbed.clone());
-    disturbed.notify_one();
+    disturbed.event.notify_one();
     tracing::info!(version = xchecker_protocol::VERSION, pid = std::process::id(), "listening");
 
     let mut connections = JoinSet::new();
@@ -107,10 +109,12 @@ pub async fn serve_all(
             },
             () = idle_timeout(&host, last_active), if is_idle => break "idle",
             () = &mut termination => break "signalled",
-            () = async { if watcher.is_some() { disturbed.notified().await } else { sleep(POLL).await } } => {
+            () = async { if watcher.is_some() { disturbed.event.notified().await } else { sleep(POLL).await } } => {
+                // Unasked, it would put files back into a folder that is half deleted.
+                let is_wanted = disturbed.knocked.swap(false, Relaxed) || watcher.is_none();
                 if !claim.stands() {
                     break "the state directory is gone";
-                } else if !claim.is_reachable() {
+                } else if is_wanted && !claim.is_reachable() {
                     match claim.listen() {
                         Ok(new) => listener = new,
                         Err(_) => break "cannot listen any more",
@@ -136,11 +140,24 @@ async fn idle_timeout(host: &Host, since: Instant) {
     sleep_until(since + config.daemon.idle_timeout.seconds()).await;
 }
 
+#[derive(Default)]
+struct Disturbance {
+    event: Notify,
+    /// Whether a client has failed to reach the daemon.
+    knocked: AtomicBool,
+}
+
 /// `None` if the system has no watches to spare.
-fn watch_for_removals(host: &Host, disturbed: Arc<Notify>) -> Option<RecommendedWatcher> {
+fn watch_for_removals(host: &Host, disturbed: Arc<Disturbance>) -> Option<RecommendedWatcher> {
     let config = notify::Config::default()
         .with_event_kinds(EventKindMask::REMOVE | EventKindMask::MODIFY_NAME);
-    let mut watcher = RecommendedWatcher::new(move |_| disturbed.notify_one(), config).ok()?;
+    let on_event = move |event: notify::Result<notify::Event>| {
+        let is_knock =
+            event.is_ok_and(|event| event.paths.iter().any(|path| path.ends_with(KNOCK_FILE)));
+        disturbed.knocked.fetch_or(is_knock, Relaxed);
+        disturbed.event.notify_one();
+    };
+    let mut watcher = RecommendedWatcher::new(on_event, config).ok()?;
     for dir in [&host.location.run_dir(), &host.location.state_dir] {
         watcher.watch(dir, RecursiveMode::NonRecursive).ok()?;
     }

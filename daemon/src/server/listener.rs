@@ -14,6 +14,8 @@ use xchecker_protocol::location::Location;
 
 use crate::store::{StoreError, files};
 
+pub const KNOCK_FILE: &str = "knock";
+
 /// The lock that makes this process the daemon. It is held for life, and only its holder unlinks
 /// or binds the socket.
 pub struct Claim {
@@ -23,17 +25,13 @@ pub struct Claim {
     pub endpoint: Option<Endpoint>,
 }
 
-fn lock_file(location: &Location) -> PathBuf {
-    location.run_dir().join("daemon.lock")
-}
-
 impl Claim {
     /// `None` if another daemon has it. `socket_homes` are the folders to try for the socket.
     pub fn take(
         location: &Location,
         socket_homes: Vec<PathBuf>,
     ) -> Result<Option<Self>, StoreError> {
-        let path = lock_file(location);
+        let path = location.daemon_lock();
         let file = files::open_to_append(&path)?;
         match file.try_lock() {
             Ok(()) => {
@@ -42,7 +40,7 @@ impl Claim {
             }
             Err(TryLockError::WouldBlock) => {
                 // Someone could not reach the holder. A file event makes it check itself.
-                let knock = location.run_dir().join("knock");
+                let knock = location.run_dir().join(KNOCK_FILE);
                 let _ = File::create_new(&knock);
                 let _ = fs::remove_file(&knock);
                 Ok(None)
@@ -53,7 +51,7 @@ impl Claim {
 
     /// False once the state directory has been deleted or moved.
     pub fn stands(&self) -> bool {
-        Handle::from_path(lock_file(&self.location)).is_ok_and(|found| found == self.lock)
+        Handle::from_path(self.location.daemon_lock()).is_ok_and(|found| found == self.lock)
     }
 
     /// False if a cleaner of temporary files has taken the socket, or someone its record.

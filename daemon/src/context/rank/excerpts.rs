@@ -1,5 +1,6 @@
 //! Ranks the pieces of the files that have been read.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::files::RankedFile;
@@ -18,35 +19,39 @@ signals!(
     /// They estimate the chance for each of the piece's lines.
     PieceSignals {
         /// BM25 of its words, by their rarity among files.
-        words: 1.60,
+        words: 1.65,
         /// The same by their rarity among pieces, which tells one part of a file from another.
-        distinct_words: 0.03,
-        pairs: 0.15,
-        compounds: 0.43,
+        distinct_words: 0.01,
+        pairs: 0.14,
+        compounds: 0.44,
         /// BM25 of the whole definition that it is part of.
-        definition: 0.64,
+        definition: 0.62,
         definition_phrases: 0.56,
         /// The query's words in that definition's name.
-        name_words: 0.92,
+        name_words: 0.93,
         /// The query has that name whole.
-        name_whole: 0.94,
+        name_whole: 0.92,
         /// The query's words in the name of the class around it.
-        parent_words: 1.03,
+        parent_words: 1.02,
         /// How well the pieces around it match.
-        neighbours: 0.54,
+        neighbours: 0.52,
         /// How well it matches, beside the best piece of its file.
         standing: 1.73,
         /// How well that piece matches.
-        best_in_file: 0.85,
-        comments: -1.49,
-        imports: 0.77,
+        best_in_file: 0.86,
+        comments: -1.52,
+        imports: 0.75,
         before_definitions: 0.27,
         opens_definition: -0.28,
-        ends_file: 0.52,
+        ends_file: 0.54,
+        /// It is in a test module at the end of a source file.
+        inline_tests: -0.78,
         /// The score of its file.
         file: 0.71,
         /// The logarithm of that file's lines, which share its chance.
         file_size: -0.69,
+        /// How much of its file ranks above it. Set by hand: a spec needs more than one file.
+        crowding: -0.6,
     }
 );
 
@@ -78,6 +83,8 @@ struct SurveyedBlock {
 pub fn survey(ranked: &RankedFile, text: &str, query: &Query) -> Surveyed {
     let lines: Vec<&str> = text.lines().collect();
     let kinds: Vec<LineKind> = lines.iter().map(|line| LineKind::of(line)).collect();
+    let tests_start =
+        lines.iter().position(|line| line.starts_with("mod tests {")).unwrap_or(lines.len());
     let survey_block = |block: Block<'_>| {
         let piece = |range: Range<usize>| {
             let share = |kind| {
@@ -89,6 +96,7 @@ pub fn survey(ranked: &RankedFile, text: &str, query: &Query) -> Surveyed {
                 imports: share(LineKind::Import).sqrt(),
                 before_definitions: flag(block.names.is_empty()),
                 opens_definition: flag(range.start == block.lines.start),
+                inline_tests: flag(range.start >= tests_start),
                 ends_file: flag(range.end == lines.len()),
                 file: ranked.signals.score(),
                 file_size: (lines.len() as f32 + 10.0).ln(),
@@ -211,8 +219,19 @@ pub fn rank(files: Vec<Surveyed>, query: &Query, rarities: &[f32]) -> Vec<Piece>
         normalise(&mut pieces, 3.0, |piece| signal(&mut piece.signals));
     }
     pieces.chunk_by_mut(|a, b| a.file == b.file).for_each(relate);
-    pieces.sort_by_cached_key(|piece| std::cmp::Reverse((piece.signals.score() * 1e4) as i32));
+    pieces.sort_by_cached_key(|piece| best_first(piece.signals.score()));
+    let mut lines_ahead =
+        vec![0.0_f32; pieces.iter().map(|piece| piece.file + 1).max().unwrap_or(0)];
+    for piece in &mut pieces {
+        piece.signals.crowding = (1.0 + lines_ahead[piece.file] / 100.0).ln();
+        lines_ahead[piece.file] += piece.lines.len() as f32;
+    }
+    pieces.sort_by_cached_key(|piece| best_first(piece.signals.score()));
     pieces
+}
+
+fn best_first(score: f32) -> Reverse<i32> {
+    Reverse((score * 1e4) as i32)
 }
 
 /// Fills in the signals that compare the pieces of one file.
