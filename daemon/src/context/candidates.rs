@@ -88,17 +88,17 @@ pub fn shortlist(tree: &Tree, query: &Query, room: Size) -> Ranking {
     let mut ranking = files::rank(&tree.segments, &tree.log.history, query, depth);
     let is_only_unwanted =
         |omission: &Omission| matches!(omission, Omission::TooLarge | Omission::Generated);
-    let named = tree
-        .omitted
-        .iter()
-        .filter(|(path, omission)| is_only_unwanted(omission) && query.naming(path).is_some());
-    ranking.shortlist.extend(named.map(|(path, _)| RankedFile {
-        file: Indexed { path: path.clone(), role: Role::Noise, words: 0, lines: 0, name_words: 1 },
-        signals: FileSignals {
-            named: 1.0,
-            role: files::handicap(Role::Noise),
-            ..FileSignals::default()
-        },
+    let unwanted = tree.omitted.iter().filter(|(_, omission)| is_only_unwanted(omission));
+    let unwanted = unwanted.map(|(path, _)| Indexed::unread(path.clone(), Role::Noise));
+    ranking.shortlist.extend(unwanted.filter(|file| query.naming(file).is_some()).map(|file| {
+        RankedFile {
+            file,
+            signals: FileSignals {
+                named: 1.0,
+                role: files::handicap(Role::Noise),
+                ..FileSignals::default()
+            },
+        }
     }));
     ranking
 }
@@ -136,16 +136,17 @@ fn worth_reading<'a>(
             *count += 1;
             *count <= most
         };
-        let claim = if query.naming(path).is_some_and(|mention| is_among_first(NAMESAKES, mention))
-        {
-            Some(Claim::Named)
-        } else if (role::is_readme(path) && is_among_first(1, "/readme"))
-            || (role::is_manifest(path) && is_among_first(1, "/manifest"))
-        {
-            Some(Claim::Introduction)
-        } else {
-            None
-        };
+        let claim =
+            if query.naming(&ranked.file).is_some_and(|mention| is_among_first(NAMESAKES, mention))
+            {
+                Some(Claim::Named)
+            } else if (role::is_readme(path) && is_among_first(1, "/readme"))
+                || (role::is_manifest(path) && is_among_first(1, "/manifest"))
+            {
+                Some(Claim::Introduction)
+            } else {
+                None
+            };
         let has_enough =
             (wanted.len() >= ENOUGH_FILES || lines >= ENOUGH_LINES) && lines >= CHOICE * room.lines;
         if claim.is_some() || !has_enough {

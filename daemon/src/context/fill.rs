@@ -162,9 +162,7 @@ impl Look {
         Self {
             map: match may_all_fit {
                 true => String::new(),
-                false => {
-                    map::draw(indexed().map(|file| &*file.path), &for_idea.shortlist, map_room)
-                }
+                false => map::draw(indexed(), &for_idea.shortlist, map_room),
             },
             for_idea,
             for_documents: documents.map(|query| candidates::shortlist(tree, query, room)),

@@ -168,6 +168,8 @@ impl Tree {
                 Err(omission) => _ = self.omitted.insert(path, omission),
             }
         }
+        // A folder's files then lie together, which the map counts on for its speed.
+        unread.sort_unstable();
         unread
     }
 

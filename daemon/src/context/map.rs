@@ -4,37 +4,36 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::rank::files::RankedFile;
 use super::room::Size;
+use super::segment::Indexed;
 
 /// The most names on a line.
 const MAX_NAMES: usize = 40;
 
-fn folder_of(path: &str) -> &str {
-    path.rfind('/').map_or("", |at| &path[..=at])
-}
-
 /// One line for the root and for each folder of the best files: `src/: lib.rs cli/(12)`.
 pub fn draw<'a>(
-    paths: impl Iterator<Item = &'a str>,
+    files: impl Iterator<Item = &'a Indexed>,
     ranked: &[RankedFile],
     mut room: Size,
 ) -> String {
     let mut folders = vec![""];
     for file in ranked {
-        let folder = folder_of(&file.file.path);
+        let folder = file.file.folder();
         if folders.len() < room.lines && !folders.contains(&folder) {
             folders.push(folder);
         }
     }
     // For each, the number of files under each of its entries.
     let mut entries = vec![BTreeMap::<&str, usize>::new(); folders.len()];
-    let paths: Vec<&str> = paths.collect();
-    for siblings in paths.chunk_by(|a, b| folder_of(a) == folder_of(b)) {
+    let files: Vec<&Indexed> = files.collect();
+    for siblings in files.chunk_by(|a, b| a.folder() == b.folder()) {
         for (folder, entries) in folders.iter().zip(&mut entries) {
-            match siblings[0].strip_prefix(folder).map(|rest| (rest, rest.find('/'))) {
-                Some((rest, Some(at))) => {
-                    *entries.entry(&rest[..=at]).or_default() += siblings.len()
-                }
-                Some(_) => entries.extend(siblings.iter().map(|path| (&path[folder.len()..], 1))),
+            match siblings[0]
+                .folder()
+                .strip_prefix(folder)
+                .map(|rest| rest.split_inclusive('/').next())
+            {
+                Some(Some(subfolder)) => *entries.entry(subfolder).or_default() += siblings.len(),
+                Some(None) => entries.extend(siblings.iter().map(|file| (file.name(), 1))),
                 None => {}
             }
         }

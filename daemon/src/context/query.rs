@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
+use super::segment::Indexed;
 use super::terms::{self, Term, Token};
 
 /// Of each kind of term, only the weightiest count. A long document has thousands.
@@ -40,10 +41,12 @@ pub struct Query {
     pub sought: Vec<Sought>,
     /// Each term's place in `sought`.
     places: FxHashMap<Term, usize>,
-    /// Words that could be paths or file names, by their last part.
-    mentions: BTreeMap<String, BTreeSet<String>>,
+    mentions: Mentions,
     text: String,
 }
+
+/// Words that could be paths or file names, by their last part.
+type Mentions = FxHashMap<String, BTreeSet<String>>;
 
 /// The words, pairs and compounds of one line.
 pub fn scan_line(line: &str, mut on_term: impl FnMut(Term, Kind)) {
@@ -112,8 +115,11 @@ impl Query {
 
     /// The fullest words by which the text names this file: its path, the end of that, or an
     /// address that ends in it.
-    pub fn naming<'a>(&'a self, path: &'a str) -> Option<&'a str> {
-        let name = path.rsplit('/').next().unwrap_or(path);
+    pub fn naming<'a>(&'a self, file: &'a Indexed) -> Option<&'a str> {
+        if self.mentions.is_empty() {
+            return None;
+        }
+        let (path, name) = (&*file.path, file.name());
         let mentions = self.mentions.get(last_word(name))?;
         if last_word(name) != name {
             return self.text.contains(name).then_some(name);
@@ -137,8 +143,8 @@ fn last_word(name: &str) -> &str {
 }
 
 /// A bare word counts only if it looks like `Makefile`, or every `install` script would be named.
-fn mentions(text: &str) -> BTreeMap<String, BTreeSet<String>> {
-    let mut mentions: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+fn mentions(text: &str) -> Mentions {
+    let mut mentions = Mentions::default();
     for word in text.split(|c| !is_in_path(c)) {
         let word =
             word.trim_start_matches("../").trim_start_matches("./").trim_end_matches(['.', '-']);
@@ -155,12 +161,15 @@ fn mentions(text: &str) -> BTreeMap<String, BTreeSet<String>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::context::role::Role;
 
     #[test]
     fn a_file_is_named_however_people_write_its_name() {
         let idea = "In `./src/a.rs:12`, b.py, (util\\c.go), the Makefile, \"my notes.md\", 見て設定.toml and \
                     https://example.com/o/r/blob/main/lib/d.js#L3. Then install e.rs.";
         let query = Query::new(idea, &[]);
+        let is_named =
+            |path: &str| query.naming(&Indexed::unread(path.into(), Role::Source)).is_some();
         for path in [
             "src/a.rs",
             "x/b.py",
@@ -171,10 +180,10 @@ mod tests {
             "lib/d.js",
             "e.rs",
         ] {
-            assert!(query.naming(path).is_some(), "{path}");
+            assert!(is_named(path), "{path}");
         }
         for path in ["other/a.rs", "a.rs", "ab.py", "your notes.md", "bin/install"] {
-            assert!(query.naming(path).is_none(), "{path}");
+            assert!(!is_named(path), "{path}");
         }
     }
 }

@@ -39,6 +39,25 @@ pub struct Indexed {
     pub words: u32,
     pub lines: u32,
     pub name_words: u8,
+    /// Kept, since every query asks it of every file.
+    name_start: u32,
+}
+
+impl Indexed {
+    /// A file of which only the path is known.
+    pub fn unread(path: Arc<str>, role: Role) -> Self {
+        let name_start = path.rfind('/').map_or(0, |at| at + 1) as u32;
+        Self { path, role, words: 0, lines: 0, name_words: 1, name_start }
+    }
+
+    /// With its `/`, and empty at the root.
+    pub fn folder(&self) -> &str {
+        &self.path[..self.name_start as usize]
+    }
+
+    pub fn name(&self) -> &str {
+        &self.path[self.name_start as usize..]
+    }
 }
 
 #[derive(Debug)]
@@ -117,7 +136,12 @@ impl SegmentBuilder {
         );
         self.counts.shrink_to(4096);
         let name_words = name_words.len().clamp(1, u8::MAX.into()) as u8;
-        self.files.push(Some(Indexed { path, role, words, lines: lines as u32, name_words }));
+        self.files.push(Some(Indexed {
+            words,
+            lines: lines as u32,
+            name_words,
+            ..Indexed::unread(path, role)
+        }));
     }
 
     pub fn finish(mut self) -> Segment {

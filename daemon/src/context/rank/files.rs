@@ -59,7 +59,7 @@ pub fn rank(segments: &[Segment], history: &History, query: &Query, depth: usize
     let activity = history.activity(query);
     for (file, signals) in &mut all {
         let activity = activity.get(&*file.path).copied().unwrap_or_default();
-        signals.named = flag(query.naming(&file.path).is_some());
+        signals.named = flag(query.naming(file).is_some());
         signals.role = handicap(file.role);
         signals.name_covered = (signals.name_covered / f32::from(file.name_words)).min(1.0);
         signals.changed_lately = activity.lately.sqrt();
@@ -83,7 +83,7 @@ pub fn rank(segments: &[Segment], history: &History, query: &Query, depth: usize
     let is_introduction =
         |file: &Indexed| role::is_readme(&file.path) || role::is_manifest(&file.path);
     let introductions =
-        all.iter().filter(|(file, _)| !file.path.contains('/') && is_introduction(file));
+        all.iter().filter(|(file, _)| file.folder().is_empty() && is_introduction(file));
     shortlist
         .extend(scored.into_iter().chain(introductions.map(|ranked| (ranked.1.score(), ranked))));
     shortlist.sort_unstable_by(best_first);
