@@ -23,9 +23,8 @@ def measure(xc: Path, tree: Path, idea: str, scratch: str) -> str:
         """The wall time in milliseconds, and the output."""
         started = time.perf_counter()
         done = subprocess.run(
-            command, input=idea, cwd=tree, env=env, capture_output=True, text=True
+            command, input=idea, cwd=tree, env=env, capture_output=True, text=True, check=True
         )
-        done.check_returncode()
         return (time.perf_counter() - started) * 1000, done.stdout
 
     context = (xc, "context", "--json")

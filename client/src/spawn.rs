@@ -35,6 +35,8 @@ fn command(app: &App) -> Command {
         .arg(&app.location.state_dir)
         .env_clear()
         .envs(inherited)
+        // glibc would give each thread a heap of its own, and keep them all.
+        .env("MALLOC_ARENA_MAX", "2")
         .current_dir(std::path::MAIN_SEPARATOR_STR)
         .stdout(Stdio::piped());
     #[cfg(windows)]

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use xchecker_protocol::packet::{Omission, Reason};
 
 use super::index::Tree;
+use super::layout::Layouts;
 use super::query::Query;
 use super::rank::excerpts::{self, Piece};
 use super::rank::files::{self, FileSignals, RankedFile, Ranking};
@@ -15,6 +16,7 @@ use super::role::{self, Role};
 use super::room::Size;
 use super::segment::Indexed;
 use super::{parallel, walk};
+use crate::store::Hash;
 
 /// Files are read, best first, until there are this many, or this many lines.
 const ENOUGH_FILES: usize = 30;
@@ -28,6 +30,7 @@ pub struct Candidate {
     pub ranked: RankedFile,
     /// The whole file, with its byte order mark.
     pub text: String,
+    pub hash: Hash,
     /// Where each line starts, and where the last ends.
     starts: Vec<usize>,
     pub claim: Option<Claim>,
@@ -104,17 +107,25 @@ pub fn shortlist(tree: &Tree, query: &Query, room: Size) -> Ranking {
 }
 
 impl Candidates {
-    pub fn read(root: &Path, ranking: &Ranking, query: &Query, room: Size) -> Self {
+    pub fn read(
+        root: &Path,
+        layouts: &Layouts,
+        ranking: &Ranking,
+        query: &Query,
+        room: Size,
+    ) -> Self {
         let wanted = worth_reading(&ranking.shortlist, query, room);
         let read = parallel::map(&wanted, |&(ranked, claim)| {
             let text = walk::read(root, &ranked.file.path)
                 .map_err(|omission| (ranked.file.path.clone(), omission))?;
             let body = text.trim_start_matches('\u{feff}');
             let mut starts = vec![text.len() - body.len()];
-            body.split_inclusive('\n')
-                .for_each(|line| starts.push(starts[starts.len() - 1] + line.len()));
-            let surveyed = excerpts::survey(ranked, body, query);
-            Ok((Candidate { ranked: ranked.clone(), text, starts, claim }, surveyed))
+            starts.extend(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1));
+            starts.extend(Some(text.len()).filter(|end| starts.last() != Some(end)));
+            let hash = Hash::of_bytes(&text);
+            let layout = layouts.get(body, hash, ranked.file.role == Role::Prose);
+            let surveyed = excerpts::survey(ranked, &layout, query);
+            Ok((Candidate { ranked: ranked.clone(), text, hash, starts, claim }, surveyed))
         });
         let unread = read.iter().filter_map(|outcome| outcome.as_ref().err().cloned()).collect();
         let (files, surveyed) = read.into_iter().flatten().unzip();

@@ -16,7 +16,6 @@ use super::segment::Segment;
 use super::{Excerpt, FALSE_ALARM, Index, Packet, map, secret_in};
 use crate::config::Project;
 use crate::secrets::Finding;
-use crate::store::Hash;
 
 /// The rest of the room follows what the documents have come to be about.
 const TENTHS_FOR_THE_IDEA: usize = 7;
@@ -60,7 +59,8 @@ impl Packet {
             scanned.entry(file.path().clone()).or_insert_with(scan).is_none()
         };
 
-        let for_idea = Candidates::read(&project.root, &look.for_idea, &idea_query, base);
+        let for_idea =
+            Candidates::read(&project.root, &index.layouts, &look.for_idea, &idea_query, base);
         let mut shared = choose(&for_idea, base.less(map_size), &[], &mut is_clean);
         let mut used = map_size;
         shared.retain(|choice| {
@@ -69,8 +69,9 @@ impl Packet {
             fits
         });
         let for_documents = look.for_documents.as_ref().zip(full_query.as_ref());
-        let for_documents = for_documents
-            .map(|(ranking, query)| Candidates::read(&project.root, ranking, query, room));
+        let for_documents = for_documents.map(|(ranking, query)| {
+            Candidates::read(&project.root, &index.layouts, ranking, query, room)
+        });
         let further =
             choose(for_documents.as_ref().unwrap_or(&for_idea), room.less(used), &shared, is_clean);
 
@@ -86,7 +87,7 @@ impl Packet {
     fn list(&mut self, choices: &[Choice<'_>]) -> Vec<Excerpt> {
         let mut excerpts = Vec::new();
         for choice @ Choice { file, ranges } in choices {
-            let (hash, reasons) = (Hash::of_bytes(&file.text).to_string(), file.reasons());
+            let (hash, reasons) = (file.hash.to_string(), file.reasons());
             self.count(choice.size());
             for lines in ranges {
                 let path = file.path().to_string();

@@ -12,13 +12,12 @@ use xchecker_protocol::packet::Omission;
 
 use super::changes::Changes;
 use super::git::Log;
+use super::layout::Layouts;
 use super::parallel;
 use super::segment::{MAX_FILES, Segment, SegmentBuilder};
 use super::walk::{self, Found, Rules, Scope, Stamp};
 use crate::config::Project;
 
-/// A file can change twice within one tick of the file system's clock, and look the same.
-const CLOCK_TICK: Duration = Duration::from_secs(2);
 /// A tree with fewer files is walked in a few milliseconds, and needs no watches.
 const WATCHED_FROM: usize = 1000;
 /// No event comes for a write through a memory map, or from another machine. A walk finds it.
@@ -29,6 +28,7 @@ const MAX_SPARSE_SEGMENTS: usize = 16;
 #[derive(Debug, Default)]
 pub struct Index {
     tree: Mutex<Tree>,
+    pub(super) layouts: Layouts,
     indexed: AtomicUsize,
     to_index: AtomicUsize,
 }
@@ -67,8 +67,9 @@ impl Index {
         let mut log = std::mem::take(&mut tree.log);
         let refreshed = std::thread::scope(|scope| {
             scope.spawn(|| log.refresh(project));
+            let began = SystemTime::now();
             let (scope, found) = tree.walk(project, rules)?;
-            let unread = tree.reconcile(&scope, found);
+            let unread = tree.reconcile(&scope, found, began);
             self.read_in(project, &mut tree, &unread);
             Ok(())
         });
@@ -137,7 +138,7 @@ impl Tree {
     }
 
     /// Forgets what has gone from `scope` or changed. Returns the files to read.
-    fn reconcile(&mut self, scope: &Scope, found: Found) -> Vec<Arc<str>> {
+    fn reconcile(&mut self, scope: &Scope, found: Found, walked_at: SystemTime) -> Vec<Arc<str>> {
         let known_under = |path| {
             let from = self.stamps.range::<str, _>((Bound::Included(path), Bound::Unbounded));
             from.map(|(known, _)| known).take_while(move |known| known.starts_with(path))
@@ -159,10 +160,10 @@ impl Tree {
         }
         self.forget(&outdated);
 
-        let settled = SystemTime::now() - CLOCK_TICK;
         let mut unread = self.take_sparse_segments();
         for (path, stamp) in changed {
-            self.stamps.insert(path.clone(), stamp.ok().filter(|stamp| stamp.changed < settled));
+            self.stamps
+                .insert(path.clone(), stamp.ok().filter(|stamp| stamp.is_settled(walked_at)));
             match stamp {
                 Ok(_) => unread.push(path),
                 Err(omission) => _ = self.omitted.insert(path, omission),

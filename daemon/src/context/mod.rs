@@ -7,6 +7,7 @@ mod fill;
 mod git;
 mod history;
 mod index;
+mod layout;
 mod map;
 mod parallel;
 mod query;

@@ -59,10 +59,11 @@ fn is_branch(word: &str) -> bool {
 impl LineKind {
     pub fn of(line: &str) -> Self {
         let text = line.trim_ascii();
-        match (text.as_bytes(), split_word(text.trim_start_matches("pub ")).0) {
+        match (text.as_bytes(), split_word(text.strip_prefix("pub ").unwrap_or(text)).0) {
             ([], _) => Self::Blank,
             (_, "import" | "use" | "using" | "from" | "require") => Self::Import,
-            _ if text.starts_with("#include") || text.contains("= require(") => Self::Import,
+            ([b'#', b'i', b'n', b'c', ..], _) => Self::Import,
+            (_, "const" | "var" | "local") if text.contains("= require(") => Self::Import,
             ([b'#', b'a'..=b'z', ..], _) => Self::Other,
             (
                 [b'/', b'/' | b'*', ..]

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use globset::{GlobSet, GlobSetBuilder};
 use xchecker_protocol::Failure;
@@ -50,18 +50,26 @@ fn glob_set(globs: impl IntoIterator<Item = Glob>) -> Result<GlobSet, globset::E
 pub struct Stamp {
     length: u64,
     /// Where there is one, the change time, which no tool can set back.
-    pub changed: SystemTime,
+    changed: SystemTime,
 }
 
 impl Stamp {
+    /// A file can change twice within one tick of the file system's clock, and look the same. A
+    /// clock that gives whole seconds may tick only every other one.
+    pub fn is_settled(self, now: SystemTime) -> bool {
+        let is_fine = self
+            .changed
+            .duration_since(SystemTime::UNIX_EPOCH)
+            .is_ok_and(|time| time.subsec_nanos() > 0);
+        let tick = if is_fine { Duration::from_millis(50) } else { Duration::from_secs(2) };
+        self.changed + tick < now
+    }
+
     fn of(metadata: &Metadata) -> Self {
         #[cfg(unix)]
         let changed = {
             use std::os::unix::fs::MetadataExt;
-            let since = std::time::Duration::new(
-                metadata.ctime().max(0) as u64,
-                metadata.ctime_nsec() as u32,
-            );
+            let since = Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
             SystemTime::UNIX_EPOCH + since
         };
         #[cfg(not(unix))]

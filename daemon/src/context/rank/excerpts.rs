@@ -5,10 +5,9 @@ use std::ops::Range;
 
 use super::files::RankedFile;
 use super::{flag, normalise, rarity, saturated, signals};
-use crate::context::query::{self, Kind, Query};
-use crate::context::role::Role;
-use crate::context::shape::{self, Block, LineKind};
-use crate::context::terms::{self, Token};
+use crate::context::layout::{Cut, Definition, Layout};
+use crate::context::query::{Kind, Query};
+use crate::context::terms::Term;
 
 const MEAN_PIECE_LINES: f32 = 12.0;
 const MEAN_BLOCK_LINES: f32 = 30.0;
@@ -79,58 +78,40 @@ struct SurveyedBlock {
     in_parent: Hits,
 }
 
-/// The costly part, which can be done for each file by itself.
-pub fn survey(ranked: &RankedFile, text: &str, query: &Query) -> Surveyed {
-    let lines: Vec<&str> = text.lines().collect();
-    let kinds: Vec<LineKind> = lines.iter().map(|line| LineKind::of(line)).collect();
-    let tests_start =
-        lines.iter().position(|line| line.starts_with("mod tests {")).unwrap_or(lines.len());
-    let survey_block = |block: Block<'_>| {
-        let piece = |range: Range<usize>| {
-            let share = |kind| {
-                kinds[range.clone()].iter().filter(|&&other| other == kind).count() as f32
-                    / range.len() as f32
-            };
+/// The part that can be done for each file by itself.
+pub fn survey(ranked: &RankedFile, layout: &Layout, query: &Query) -> Surveyed {
+    let hits = |terms: &[Term]| {
+        let mut hits: Hits = terms.iter().filter_map(|&term| query.place_of(term)).collect();
+        hits.sort_unstable();
+        hits
+    };
+    let of_file = PieceSignals {
+        file: ranked.signals.score(),
+        file_size: (layout.lines as f32 + 10.0).ln(),
+        ..PieceSignals::default()
+    };
+    let survey_block = |block: &Definition| {
+        let piece = |cut: &Cut| {
             let signals = PieceSignals {
-                comments: share(LineKind::Comment),
-                imports: share(LineKind::Import).sqrt(),
-                before_definitions: flag(block.names.is_empty()),
-                opens_definition: flag(range.start == block.lines.start),
-                inline_tests: flag(range.start >= tests_start),
-                ends_file: flag(range.end == lines.len()),
-                file: ranked.signals.score(),
-                file_size: (lines.len() as f32 + 10.0).ln(),
-                ..PieceSignals::default()
+                comments: cut.comments,
+                imports: cut.imports.sqrt(),
+                before_definitions: flag(block.whole_names.is_empty()),
+                opens_definition: flag(cut.lines.start == block.lines.start),
+                inline_tests: flag(cut.lines.start >= layout.tests_start),
+                ends_file: flag(cut.lines.end == layout.lines),
+                ..of_file
             };
-            let hits = hits(&lines[range.clone()], query);
-            (Piece { file: 0, lines: range, signals }, hits)
+            (Piece { file: 0, lines: cut.lines.clone(), signals }, hits(&cut.terms))
         };
         SurveyedBlock {
-            pieces: shape::pieces(block.lines.clone(), &kinds).map(piece).collect(),
+            pieces: block.pieces.iter().map(piece).collect(),
             lines: block.lines.len(),
-            in_name: hits(&block.names, query),
-            whole_names: block.names.iter().filter_map(|name| whole(name, query)).collect(),
-            in_parent: hits(block.parent.as_slice(), query),
+            in_name: hits(&block.name),
+            whole_names: hits(&block.whole_names),
+            in_parent: hits(&block.parent),
         }
     };
-    let blocks = shape::blocks(&lines, &kinds, ranked.file.role == Role::Prose);
-    Surveyed { blocks: blocks.into_iter().map(survey_block).collect() }
-}
-
-fn hits(lines: &[&str], query: &Query) -> Hits {
-    let mut hits = Vec::new();
-    for line in lines {
-        query::scan_line(line, |term, _| hits.extend(query.place_of(term)));
-    }
-    hits.sort_unstable();
-    hits
-}
-
-/// A name's last token is its compound, or its only word.
-fn whole(name: &str, query: &Query) -> Option<usize> {
-    let mut last = None;
-    terms::scan(name, |(Token::Word(term) | Token::Compound(term))| last = Some(term));
-    query.place_of(last?)
+    Surveyed { blocks: layout.definitions.iter().map(survey_block).collect() }
 }
 
 /// The weight of each of the query's terms.
