@@ -10,10 +10,12 @@ use crate::support::*;
 const PREVIEW: [&str; 4] = ["resume", "csv", "--phase", "fixup"];
 const APPLY: [&str; 5] = ["resume", "csv", "--phase", "fixup", "--apply-fixups"];
 
+/// The model stands by its diffs if it is asked to correct them.
 fn reviewed_with(diffs: &str) -> (Project, Server) {
     let (project, server) = Project::through("tasks");
-    server.script([Reply::Whole(review_with(diffs))]);
+    server.script(vec![Reply::Whole(review_with(diffs)); 2]);
     project.xc(&["resume", "csv", "--phase", "review"]).exits(0);
+    server.script([]);
     (project, server)
 }
 
@@ -146,4 +148,109 @@ fn documents_are_patched_wherever_the_state_directory_is() {
         NEW_CRITERION,
     );
     assert!(!project.has(".xchecker/specs"));
+}
+
+#[test]
+fn striking_out_a_diff_leaves_the_spec_fresh() {
+    for steps in [&[&APPLY[..]][..], &[&PREVIEW, &APPLY]] {
+        let wanted = diff(REQUIREMENTS_PATH, OLD_CRITERION, NEW_CRITERION);
+        let unwanted = diff("README.md", "# Reports", "# Unwanted");
+        let (project, _server) = reviewed_with(&(wanted + &unwanted));
+        project.xc(&["run", "csv"]).exits(0);
+        project.write(
+            Project::document_path("fixup"),
+            project.document("fixup").replace(&unwanted, ""),
+        );
+        steps.iter().for_each(|step| drop(project.xc(step).exits(0)));
+        assert_eq!(project.read("README.md"), "# Reports\n");
+        assert_eq!(project.phases("freshness"), ["fresh"; 6].join(" "));
+        assert_has(&project.document("final"), "changes to 1 file have been applied");
+    }
+}
+
+#[test]
+fn a_second_apply_says_that_it_changed_nothing() {
+    let (project, _server) = reviewed_with(&diff("README.md", "# Reports", "# New"));
+    project.xc(&["run", "csv", "--apply-fixups"]).exits(0).prints("fixups are applied");
+    project.write("README.md", "# Reports\n");
+    for again in [&APPLY[..], &["run", "csv", "--apply-fixups"]] {
+        let ran = project.xc(again).exits(0).prints("applied earlier, so no file was changed");
+        assert_lacks(&ran.stdout, "Wrote");
+    }
+    assert_eq!(project.read("README.md"), "# Reports\n");
+}
+
+#[test]
+fn a_dry_run_names_the_files_and_fails_as_the_apply_would() {
+    let (project, _server) = reviewed_with(&diff("README.md", "# Reports", "# New"));
+    let (dry_run, before) = ([&APPLY[..], &["--dry-run"]].concat(), project.files(""));
+    project.xc(&dry_run).exits(0).prints("README.md  +1 -1");
+    assert_eq!(project.files(""), before);
+    project.write("README.md", "# Moved on\n");
+    project.xc(&dry_run).exits(1).says("found `# Moved on`");
+}
+
+#[test]
+fn an_undo_makes_the_fixups_pending_again_and_leaves_the_spec_fresh() {
+    let (unapplied, _server) = Project::through("final");
+    let documents = |project: &Project| PHASES.map(|phase| project.document(phase));
+    let (project, server) = Project::served();
+    project.xc(&["run", "csv", "--idea", IDEA, "--apply-fixups"]).exits(0);
+    server.take_calls();
+    for _ in 0..2 {
+        project.xc(&APPLY).exits(0).prints("applied earlier");
+        project.xc(&["undo"]).exits(0);
+        assert_eq!((documents(&project), pending(&project)), (documents(&unapplied), json!(1)));
+        assert_eq!(project.phases("freshness"), ["fresh"; 6].join(" "));
+        assert_eq!(project.phases("edited"), ["false"; 6].join(" "));
+        project.xc(&APPLY).exits(0).prints("fixups are applied");
+    }
+    assert_eq!(server.take_phases(), "");
+}
+
+#[test]
+fn a_hook_that_fails_after_the_apply_does_not_take_it_back() {
+    let (project, server) = Project::through("final");
+    project
+        .configure(&server, "[hooks.post_phase.fixup]\ncommand = \"exit 1\"\non_fail = \"fail\"");
+    project.fails(&APPLY, "fixup", 1);
+    assert_has(&project.document("requirements"), NEW_CRITERION);
+    assert_eq!(pending(&project), 0);
+}
+
+#[test]
+fn diffs_that_cannot_be_placed_go_back_to_the_model_once() {
+    let (project, server) = Project::through("tasks");
+    project.write(".gitignore", "private\n");
+    project.write("private", "MARK_never_sent\n");
+    let bad = diff(REQUIREMENTS_PATH, "2. IF there are none", "x") + &diff("private", "MARK", "x");
+    let plan = format!("FIXUP PLAN:\n\n{}", diff("README.md", "# Reports", "# Corrected"));
+    server.script([Reply::Whole(review_with(&bad)), Reply::Whole(plan)]);
+    project.xc(&["resume", "csv", "--phase", "review"]).exits(0);
+
+    let [_, again] = &server.take_calls()[..] else { panic!("there are two calls") };
+    assert_has(&again.prompt(), &format!("found `{OLD_CRITERION}`"));
+    assert_lacks(&again.prompt(), "MARK_never_sent");
+    assert_has(&project.document("review"), "MARK_review");
+    project.xc(&PREVIEW).exits(0).prints("+# Corrected");
+}
+
+#[test]
+fn a_review_stands_if_the_call_to_correct_it_fails() {
+    let (project, server) = Project::through("tasks");
+    let review = review_with(&diff("README.md", "# Not there", "# New"));
+    server.script([Reply::Whole(review.clone()), Reply::error(400, "", "no")]);
+    project.xc(&["resume", "csv", "--phase", "review"]).exits(0).says("were not corrected");
+    assert_eq!(project.document("review"), review);
+}
+
+#[test]
+fn a_diff_that_is_cut_off_is_refused_and_stays_so_in_the_preview() {
+    let whole = diff("README.md", "# Reports", "# Exports");
+    for cut_before in ["ME.md\n@@", " -1 +1", "ports\n```"] {
+        let (project, _server) = reviewed_with(&whole[..whole.find(cut_before).unwrap()]);
+        project.xc(&PREVIEW).exits(0).says("README.md cannot be applied: it is cut off");
+        project.fails(&APPLY, "fixup", 1).says("cut off");
+        assert_eq!(project.read("README.md"), "# Reports\n");
+    }
 }

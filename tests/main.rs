@@ -17,6 +17,7 @@ mod locks;
 mod lost_work;
 mod manual;
 mod packets;
+mod patch;
 mod pipeline;
 mod processes;
 mod program_providers;

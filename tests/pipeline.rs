@@ -138,9 +138,11 @@ fn receipts_are_canonical_and_follow_the_published_schema() {
         for output in receipt["outputs"].as_array().unwrap() {
             let document =
                 project.read(format!(".xchecker/specs/csv/{}", output["path"].as_str().unwrap()));
+            let canonical: String =
+                document.lines().flat_map(|line| [line.trim_end(), "\n"]).collect();
             assert_eq!(
                 output["blake3_canonicalized"],
-                blake3::hash(document.as_bytes()).to_string()
+                blake3::hash(canonical.as_bytes()).to_string()
             );
         }
     }

@@ -6,7 +6,7 @@ use rustix::process::Signal;
 
 use crate::support::*;
 
-const RUN: [&str; 4] = ["run", "csv", "--idea", IDEA];
+const RUN: [&str; 5] = ["run", "csv", "--idea", IDEA, "--apply-fixups"];
 
 #[test]
 fn after_a_crash_jobs_show_as_interrupted_and_nothing_is_called_until_asked_for() {
@@ -78,6 +78,10 @@ fn spec_in_use() -> (Project, FakeProgram) {
 }
 
 /// `KILLS=200 cargo test kill_9` is the long version.
+fn kills() -> u64 {
+    std::env::var("KILLS").map_or(8, |count| count.parse().unwrap())
+}
+
 #[test]
 fn kill_9_at_any_moment_loses_nothing_and_the_next_run_finishes() {
     let artifacts = |project: &Project| {
@@ -89,7 +93,7 @@ fn kill_9_at_any_moment_loses_nothing_and_the_next_run_finishes() {
     let (length, whole) = (started.elapsed(), artifacts(&unharmed));
 
     let mut cut_short = 0;
-    let kills = std::env::var("KILLS").map_or(8, |count| count.parse().unwrap());
+    let kills = kills();
     for seed in 0..kills {
         let (project, claude) = spec_in_use();
         let (daemon, client) = (project.daemon_pid(), project.start(&RUN));
@@ -101,9 +105,11 @@ fn kill_9_at_any_moment_loses_nothing_and_the_next_run_finishes() {
         eventually("no provider is left", || {
             !pids().split_whitespace().any(|pid| is_alive(pid.parse().unwrap()))
         });
+        project.xc(&["daemon", "start"]).exits(0);
+        let earlier = ["# MARK_by_hand\n".into(), documents::for_phase("requirements")];
         for text in artifacts(&project) {
             assert!(
-                whole.contains(&text) || text == "# MARK_by_hand\n",
+                whole.contains(&text) || earlier.contains(&text),
                 "seed {seed} tore a document"
             );
         }
@@ -119,4 +125,31 @@ fn kill_9_at_any_moment_loses_nothing_and_the_next_run_finishes() {
         );
     }
     println!("{cut_short} of {kills} runs were cut short");
+}
+
+#[test]
+fn kill_9_while_fixups_are_applied_leaves_the_spec_whole_and_fresh() {
+    let apply = ["run", "csv", "--apply-fixups"];
+    let documents = |project: &Project| PHASES.map(|phase| project.document(phase));
+    let (unharmed, _server) = Project::through("final");
+    let before = documents(&unharmed);
+    let started = Instant::now();
+    unharmed.xc(&apply).exits(0);
+    let (length, after) = (started.elapsed(), documents(&unharmed));
+
+    for seed in 0..kills() {
+        let (project, server) = Project::through("final");
+        let (daemon, client) = (project.daemon_pid(), project.start(&apply));
+        std::thread::sleep(length.mul_f64(fastrand::Rng::with_seed(seed).f64()));
+        signal(daemon, Signal::KILL);
+        client.wait();
+        eventually("the daemon dies", || !is_alive(daemon));
+
+        let pending = project.xc(&["status", "csv", "--json"]).json()["pending_fixups"] == 1;
+        assert_eq!(&documents(&project), if pending { &before } else { &after }, "seed {seed}");
+        project.xc(&apply).exits(0);
+        assert_eq!((&documents(&project), server.take_phases()), (&after, String::new()));
+        project.xc(&["undo"]).exits(0);
+        assert_eq!(documents(&project), before, "seed {seed}");
+    }
 }

@@ -1,8 +1,8 @@
 //! The command line. Each command's arguments are beside its code, in `commands/`.
 
 use crate::commands::{
-    attach, budget, cancel, clean, context, daemon, demo, doctor, init, prompt, resume, run, spec,
-    status, submit, trust,
+    attach, budget, cancel, clean, context, daemon, demo, doctor, init, patch, prompt, resume, run,
+    spec, status, submit, trust, undo,
 };
 use crate::flags::Flags;
 
@@ -42,6 +42,10 @@ pub enum Command {
     Prompt(prompt::Args),
     /// Hand in the chat's reply as a phase's document
     Submit(submit::Args),
+    /// Preview or apply the diffs in any model's reply
+    Patch(patch::Args),
+    /// Revert the latest patch or fixup
+    Undo(undo::Args),
     /// Find a usable provider and write a config, or make an empty spec
     Init(init::Args),
     /// Remove a spec's documents and receipts

@@ -89,7 +89,7 @@ pub struct Flags {
     /// Save each request in the spec's context folder
     #[arg(long, global = true, hide_short_help = true)]
     debug_packet: bool,
-    /// Let fixups change files that are reached through links inside the project
+    /// Let patches and fixups change files that are reached through links inside the project
     #[arg(long, global = true, hide_short_help = true)]
     allow_links: bool,
 }

@@ -12,6 +12,7 @@ use crate::daemon::{DaemonStatus, Hello, StopMode};
 use crate::job::{Event, Plan, Prompt, RunRequest, Submitted};
 use crate::lock::{Lease, LeaseId, LockList};
 use crate::packet::PacketManifest;
+use crate::patch::PatchReport;
 use crate::project::{CleanScope, Cleaned, Diagnosis, ProjectSetup, SpecSetup};
 use crate::queue::JobList;
 use crate::status::{SpecList, SpecStatus};
@@ -98,6 +99,15 @@ api! {
     "spec.prompt" fn prompt(
         spec_id: SpecId, phase: Phase, idea: Option<String>, caller: Option<Caller>
     ) -> Prompt;
+
+    /// Places the diffs and SEARCH/REPLACE blocks of a model's reply, and with `apply` writes them,
+    /// wholly or not at all. A diff that is refused is part of the result, not an error.
+    "patch.submit" fn patch(
+        reply: String, apply: Option<bool>, caller: Option<Caller>
+    ) -> PatchReport;
+
+    /// Reverts the latest patch or fixup. With `dry_run`, only says what that would change.
+    "patch.undo" fn undo(dry_run: Option<bool>, caller: Option<Caller>) -> PatchReport;
 
     /// Says what `job.submit` would do, and changes nothing.
     "job.plan" fn plan(request: RunRequest, caller: Option<Caller>) -> Plan;

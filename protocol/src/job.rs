@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::lock::LeaseId;
 use crate::packet::PacketManifest;
+use crate::patch::FileDiff;
 use crate::queue::Urgency;
 use crate::{Failure, JobId, Phase, SpecId};
 
@@ -214,19 +215,10 @@ impl RunReport {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Fixups {
     pub applied: bool,
-    pub files: Vec<FileFixup>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct FileFixup {
-    /// Relative to the project root.
-    pub path: String,
-    pub added: usize,
-    pub removed: usize,
-    /// A unified diff.
-    pub diff: String,
-    /// Why it cannot be applied.
-    pub refused: Option<String>,
+    /// Whether they were applied before this run, which has therefore changed none of the files.
+    #[serde(default)]
+    pub applied_earlier: bool,
+    pub files: Vec<FileDiff>,
 }
 
 /// What a run would do.
@@ -235,6 +227,8 @@ pub struct Plan {
     pub spec_id: SpecId,
     pub provider: String,
     pub steps: Vec<Step>,
+    /// The diffs that would be previewed or applied. Known only if no earlier step runs.
+    pub fixups: Option<Fixups>,
     pub warnings: Vec<String>,
 }
 

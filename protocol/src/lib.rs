@@ -13,6 +13,7 @@ pub mod job;
 pub mod location;
 pub mod lock;
 pub mod packet;
+pub mod patch;
 pub mod phase;
 pub mod project;
 pub mod queue;

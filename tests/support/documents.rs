@@ -17,7 +17,8 @@ pub fn for_phase(phase: &str) -> String {
             "# Implementation Plan: CSV\n\nMARK_tasks\n\n- [ ] 1. Export\n  - [ ] 1.1 Write it\n    - _Requirements: 1.1_\n\n{}",
             notes(40)
         ),
-        "review" => review_with(&diff(REQUIREMENTS_PATH, OLD_CRITERION, NEW_CRITERION)),
+        // By its short name, the diff fits a spec of any id.
+        "review" => review_with(&diff("00-requirements.md", OLD_CRITERION, NEW_CRITERION)),
         "final" => "# CSV\n\n## Summary\n\nMARK_final\n".into(),
         other => panic!("no model writes {other}"),
     }

@@ -12,6 +12,7 @@ pub mod init;
 mod job;
 mod jobs;
 mod locks;
+pub mod patch;
 pub mod prompt;
 pub mod resume;
 pub mod run;
@@ -19,6 +20,7 @@ pub mod spec;
 pub mod status;
 pub mod submit;
 pub mod trust;
+pub mod undo;
 
 use std::process::ExitCode;
 
@@ -39,6 +41,8 @@ pub async fn run(app: &App, command: Command, demo: &demo::Demo) -> Exit {
         Command::Context(args) => context::run(app, args).await,
         Command::Prompt(args) => prompt::run(app, args).await,
         Command::Submit(args) => submit::run(app, args).await,
+        Command::Patch(args) => patch::run(app, args).await,
+        Command::Undo(args) => undo::run(app, args).await,
         Command::Init(args) => init::run(app, args).await,
         Command::Clean(args) => clean::run(app, args).await,
         Command::Doctor(args) => doctor::run(app, args).await,

@@ -1,5 +1,6 @@
 //! Everything that `xc` prints. Results go to standard output, and all else to standard error.
 
+pub mod diff;
 pub mod indexing;
 pub mod live;
 pub mod packet;

@@ -5,7 +5,7 @@ use xchecker_protocol::job::{Action, Fixups, Outcome, Plan, RunReport, Usage};
 use xchecker_protocol::text::count;
 use xchecker_protocol::{FailureKind, Phase, SpecId};
 
-use super::{Output, amount, inert, usage};
+use super::{Output, amount, diff, inert, usage};
 
 pub fn summary(output: &Output, run: &RunReport) -> String {
     summary_then(output, run, &next_step(&run.spec_id, run.next_phase, run.pending_fixups))
@@ -58,17 +58,12 @@ fn used(total: Usage) -> Option<String> {
 }
 
 fn fixup_lines(fixups: &Fixups) -> Vec<String> {
-    let heading = if fixups.applied {
-        "The review's fixups are applied:"
-    } else {
-        "The review's fixups are pending:"
+    let heading = match (fixups.applied, fixups.applied_earlier) {
+        (_, true) => "The review's fixups were applied earlier, so no file was changed now:",
+        (true, false) => "The review's fixups are applied:",
+        (false, false) => "The review's fixups are pending:",
     };
-    let files = fixups.files.iter().map(|file| {
-        let refused = if file.refused.is_some() { "  (cannot be applied)" } else { "" };
-        let (added, removed) =
-            (style(format!("+{}", file.added)).green(), style(format!("-{}", file.removed)).red());
-        format!("  {}  {added} {removed}{refused}", inert(&file.path))
-    });
+    let files = fixups.files.iter().map(diff::counts);
     let heading = (!fixups.files.is_empty()).then(|| heading.to_owned());
     heading.into_iter().chain(files).collect()
 }
@@ -94,18 +89,7 @@ pub fn next_step(id: &SpecId, next_phase: Option<Phase>, pending_fixups: usize) 
 pub fn diffs(run: &RunReport) -> String {
     let pending =
         run.fixups.iter().filter(|fixups| !fixups.applied).flat_map(|fixups| &fixups.files);
-    let coloured = |line: &str| {
-        let plain = style(inert(line));
-        let styled = match line.as_bytes() {
-            [b'-', b'-', b'-', b' ', ..] | [b'+', b'+', b'+', b' ', ..] => plain.bold(),
-            [b'+', ..] => plain.green(),
-            [b'-', ..] => plain.red(),
-            [b'@', ..] => plain.cyan(),
-            _ => plain,
-        };
-        format!("{styled}\n")
-    };
-    pending.map(|file| file.diff.lines().map(coloured).collect::<String>() + "\n").collect()
+    pending.map(diff::coloured).collect()
 }
 
 pub fn plan(plan: &Plan) -> String {
@@ -126,7 +110,8 @@ pub fn plan(plan: &Plan) -> String {
         format!("  {:12}  {action}{model}{}\n", step.phase, packet.unwrap_or_default())
     });
     let warnings = plan.warnings.iter().map(|warning| format!("warning: {}\n", inert(warning)));
-    let body: String = steps.chain(warnings).collect();
+    let fixups = plan.fixups.iter().flat_map(fixup_lines).map(|line| line + "\n");
+    let body: String = steps.chain(fixups).chain(warnings).collect();
     format!(
         "Dry run of {}, with the provider {}. Nothing was sent or changed.\n{body}",
         plan.spec_id, plan.provider

@@ -57,6 +57,8 @@ pub struct Project {
     pub scanner: Scanner,
     /// The HTTP providers' keys, from the environment or `.env`.
     pub keys: Env,
+    /// The files that settings are read from, whether or not they exist.
+    pub config_files: Vec<PathBuf>,
     user_dirs: Option<UserDirs>,
     /// Weakest first.
     entries: Vec<Entry>,
@@ -79,7 +81,7 @@ impl Project {
         let user_dirs = caller.user_dirs.as_ref().or(host.user_dirs.as_ref());
         let dotenv = Dotenv::read(&root)?;
 
-        let mut entries = Vec::new();
+        let (mut entries, mut config_files) = (Vec::new(), vec![root.join(".env")]);
         let user_file =
             user_dirs.map(|dirs| (dirs.config.join(CONFIG_FILE), ConfigSource::UserConfig));
         let project_files =
@@ -90,6 +92,7 @@ impl Project {
         {
             let name = path.strip_prefix(&root).unwrap_or(&path).to_string_lossy();
             entries.extend(sources::file(&path, &name, source)?);
+            config_files.push(path);
         }
         let from_env = |name: &str| caller.env.get(name).map(str::to_owned);
         entries.extend(sources::variables(|name| dotenv.get(name), ConfigSource::Dotenv)?);
@@ -123,6 +126,7 @@ impl Project {
             cwd,
             config,
             keys,
+            config_files,
             entries,
         };
         project.check_combinations()?;

@@ -14,6 +14,7 @@ use xchecker_protocol::endpoint::Endpoint;
 use xchecker_protocol::job::{Plan, Prompt, RunRequest, Submitted};
 use xchecker_protocol::lock::{Lease, LeaseId, LockList};
 use xchecker_protocol::packet::PacketManifest;
+use xchecker_protocol::patch::PatchReport;
 use xchecker_protocol::project::{CleanScope, Cleaned, Diagnosis, ProjectSetup, SpecSetup};
 use xchecker_protocol::queue::JobList;
 use xchecker_protocol::status::{SpecList, SpecStatus};
@@ -163,6 +164,19 @@ impl ApiServer for Handlers {
         caller: Option<Caller>,
     ) -> Result<Prompt, Failure> {
         self.with_project(caller, |project| self.engine.prompt(project, spec_id, phase, idea))
+    }
+
+    fn patch(
+        &self,
+        reply: String,
+        apply: Option<bool>,
+        caller: Option<Caller>,
+    ) -> Result<PatchReport, Failure> {
+        self.with_project(caller, |project| spec::patch(project, &reply, apply.unwrap_or_default()))
+    }
+
+    fn undo(&self, dry_run: Option<bool>, caller: Option<Caller>) -> Result<PatchReport, Failure> {
+        self.with_project(caller, |project| spec::undo(project, dry_run.unwrap_or_default()))
     }
 
     fn plan(&self, request: RunRequest, caller: Option<Caller>) -> Result<Plan, Failure> {

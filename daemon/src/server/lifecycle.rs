@@ -23,6 +23,7 @@ use super::handlers::Handlers;
 use super::listener::{Claim, KNOCK_FILE};
 use crate::config::{Config, Host, Project};
 use crate::jobs::{Jobs, Role};
+use crate::patch::{Journal, Tree};
 use crate::spec::Engine;
 
 /// How long clients get to read their last events.
@@ -33,6 +34,12 @@ const POLL: Duration = Duration::from_secs(2);
 const SHORTEST_IDLE: Duration = Duration::from_secs(1);
 
 fn start(host: Host, hello: Hello, role: Role) -> (Dispatcher, Jobs) {
+    // Whatever needs the files to be whole tries again, and reports the failure to its caller.
+    let location = &host.location;
+    if let Err(failure) = Journal::recover(&Tree::new(&location.project_root, &location.state_dir))
+    {
+        tracing::warn!(%failure, "cannot recover from an unfinished patch");
+    }
     let engine = Arc::new(Engine::default());
     let jobs = Jobs::start(engine.clone(), host.location.clone(), role);
     let handlers = Handlers {

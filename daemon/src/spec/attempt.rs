@@ -16,6 +16,8 @@ pub struct Attempt<'a> {
     pub run: &'a Run<'a>,
     pub receipt: &'a mut Receipt,
     pub fixups: &'a mut Option<Fixups>,
+    /// Set if the work has written the receipt itself, as part of a transaction.
+    pub receipt_id: &'a mut Option<String>,
 }
 
 /// Whether the document is fresh and has only its `post_phase` hook to get past. What has been
@@ -51,9 +53,12 @@ impl Attempt<'_> {
     async fn write(&mut self, snapshot: &Snapshot) -> Result<Outcome, Failure> {
         let (run, phase) = (self.run, self.receipt.phase);
         if phase == Phase::Fixup {
-            let mut fixups = fixup::run(run, snapshot, self.receipt)?;
-            fixups.files.iter_mut().for_each(|file| file.diff = run.redact(&file.diff));
-            *self.fixups = Some(fixups);
+            let fixup::Done { fixups, receipt_id } = fixup::run(run, snapshot, self.receipt)?;
+            let is_unchanged = fixups.applied_earlier && snapshot.document(phase).is_some();
+            (*self.fixups, *self.receipt_id) = (Some(fixups), receipt_id);
+            if is_unchanged {
+                return Ok(Outcome::UpToDate);
+            }
         } else {
             Draft { run, snapshot, phase, receipt: self.receipt }.write().await?;
         }

@@ -1,10 +1,10 @@
 //! The phases that a model writes: from packet to accepted document.
 
 use xchecker_protocol::job::{EventKind, Goal, WaitCause};
-use xchecker_protocol::{Failure, Phase};
+use xchecker_protocol::{Failure, FailureKind, Phase};
 
 use super::brief::{Basis, Brief};
-use super::fixup::Proposal;
+use super::fixup::{Misplaced, Proposal};
 use super::run::Run;
 use super::snapshot::Snapshot;
 use super::{handover, outline, prompt, validate};
@@ -148,6 +148,10 @@ impl Draft<'_> {
         loop {
             let document = validate::document_in(&conversation.ask(&request).await?);
             let findings = self.judge(&document)?;
+            if self.phase == Phase::Review {
+                let review = self.with_diffs_placed(conversation, request, document).await?;
+                return self.settle(review, findings);
+            }
             if findings.is_empty() || !self.is_strict() || repairs == MAX_REPAIRS {
                 return self.settle(document, findings);
             }
@@ -158,6 +162,38 @@ impl Draft<'_> {
             request.follow_ups =
                 vec![FollowUp { reply: document, response: prompt::repair(&findings)? }];
         }
+    }
+
+    /// Diffs that cannot be placed go back to the model once. The review is paid for, and so
+    /// stands whatever comes of that.
+    async fn with_diffs_placed(
+        &mut self,
+        conversation: &mut Conversation<'_>,
+        mut request: Request,
+        review: String,
+    ) -> Result<String, Failure> {
+        let run = self.run;
+        let Some(misplaced) = Misplaced::in_review(run, &review) else { return Ok(review) };
+        let reasons = misplaced.reasons(&self.receipt.packet);
+        run.emit(EventKind::Retry { phase: self.phase, reason: reasons.join("; "), delay_ms: 0 });
+        request.follow_ups =
+            vec![FollowUp { reply: review.clone(), response: prompt::misplaced(&reasons)? }];
+        let answer = match conversation.ask(&request).await {
+            Ok(answer) => validate::document_in(&answer),
+            Err(failure) if failure.kind == FailureKind::Cancelled => {
+                return Err(self.set_aside(&review, "unfinished", failure));
+            }
+            Err(failure) => {
+                self.receipt.warnings.push(failure.meaning("its diffs were not corrected").message);
+                return Ok(review);
+            }
+        };
+        let (kept, rejected) = match misplaced.corrected_by(&answer) {
+            Some(corrected) => (corrected, review),
+            None => (review, answer),
+        };
+        self.keep(&rejected, "rejected")?;
+        Ok(kept)
     }
 
     fn is_strict(&self) -> bool {

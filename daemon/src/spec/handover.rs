@@ -2,10 +2,10 @@
 
 use std::fmt::Write;
 
+use xchecker_protocol::Phase;
 use xchecker_protocol::text::count;
-use xchecker_protocol::{Phase, SpecId};
 
-use super::fixup::Proposal;
+use super::fixup::{self, Proposal};
 use super::outline::Outline;
 use super::snapshot::Snapshot;
 
@@ -31,7 +31,7 @@ pub fn with_computed(document: &str, snapshot: &Snapshot, fixups: &Proposal) -> 
     let outline = |phase| Outline::of(snapshot.document(phase).unwrap_or_default());
     let table = traceability(&outline(Phase::Requirements), &outline(Phase::Tasks));
     let status = match snapshot.document(Phase::Review) {
-        Some(_) => fixup_status(&snapshot.dir.id, fixups),
+        Some(_) => fixup_status(snapshot, fixups),
         None => "This spec has not been reviewed.".into(),
     };
     format!(
@@ -61,10 +61,10 @@ fn traceability(requirements: &Outline, tasks: &Outline) -> String {
     table
 }
 
-fn fixup_status(id: &SpecId, fixups: &Proposal) -> String {
-    let files = count(fixups.files(), "file");
+fn fixup_status(snapshot: &Snapshot, fixups: &Proposal) -> String {
+    let (id, files) = (&snapshot.dir.id, count(fixups.files(), "file"));
     match (fixups.files(), fixups.pending_files()) {
-        (0, _) => "The review proposed no changes.".into(),
+        (0, _) => fixup::why_none(snapshot).into(),
         (_, 0) => format!("The review's changes to {files} have been applied."),
         _ => format!(
             "The review's changes to {files} are pending. To apply them: `xc resume {id} --phase fixup --apply-fixups`"

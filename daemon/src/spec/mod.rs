@@ -9,6 +9,7 @@ mod handover;
 mod idea;
 mod lockfile;
 mod outline;
+mod patching;
 mod preview;
 mod prompt;
 mod run;
@@ -24,6 +25,7 @@ use xchecker_protocol::status::{SpecList, SpecStatus};
 use xchecker_protocol::{Failure, SpecId};
 
 use self::lockfile::Programs;
+pub use self::patching::{patch, undo};
 pub use self::run::Run;
 use self::snapshot::Snapshot;
 use crate::config::{Project, ProviderKind};

@@ -9,7 +9,7 @@ use super::brief::Brief;
 use super::lockfile::Programs;
 use super::run::{is_needed, of_phase};
 use super::snapshot::Snapshot;
-use super::{Engine, admit, idea};
+use super::{Engine, admit, fixup, idea};
 use crate::config::Project;
 use crate::context::{Document, Packet};
 use crate::llm::{Provider, choose_model};
@@ -32,6 +32,7 @@ impl Engine {
             spec_id: request.spec_id.clone(),
             provider: project.config.llm.provider.to_string(),
             steps: Vec::new(),
+            fixups: None,
             warnings: project.warnings(),
         };
         let drift =
@@ -56,6 +57,11 @@ impl Engine {
                     plan.warnings.extend(brief.packet.withheld());
                     step.packet = Some(brief.manifest());
                 }
+            }
+            if phase == Phase::Fixup && is_first && (action == Action::Run || request.apply_fixups)
+            {
+                let fixups = fixup::plan(project, request, &snapshot);
+                plan.fixups = Some(fixups.map_err(|failure| failure.meaning("fixup would fail"))?);
             }
             is_first &= action == Action::Skip;
             plan.steps.push(step);

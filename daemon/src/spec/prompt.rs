@@ -28,6 +28,7 @@ static TEMPLATES: LazyLock<Environment<'static>> = LazyLock::new(|| {
         "final.md",
         "task.md",
         "repair.md",
+        "misplaced.md",
         "material.md",
         "layout-default.md",
         "layout-claude-optimized.md",
@@ -88,6 +89,11 @@ pub fn request(
 /// What the model is told about a reply that failed strict validation.
 pub fn repair(findings: &[String]) -> Result<String, Failure> {
     render("repair.md", context! { findings => Serde(findings) })
+}
+
+/// What the model is told about the diffs of its review that cannot be placed.
+pub fn misplaced(reasons: &[String]) -> Result<String, Failure> {
+    render("misplaced.md", context! { reasons => Serde(reasons) })
 }
 
 fn render(name: &str, values: Value) -> Result<String, Failure> {

@@ -14,6 +14,7 @@ use super::{Engine, admit, fixup, idea};
 use crate::config::Project;
 use crate::hooks::{Hook, When};
 use crate::llm::{Allowance, Limits};
+use crate::patch::{Journal, Tree};
 use crate::store::receipt::{LlmRecord, Receipt};
 use crate::store::{IDEA_FILE, SpecWriter};
 
@@ -54,6 +55,7 @@ impl<'a> Run<'a> {
     }
 
     async fn run_phases(&self, report: &mut RunReport) -> Result<(), Failure> {
+        Journal::recover(&Tree::of(self.project))?;
         // The job may have waited in the queue since it was admitted.
         let mut snapshot = admit::spec(self.project, self.request)?;
         let phases = self.request.goal.phases();
@@ -62,7 +64,7 @@ impl<'a> Run<'a> {
             Err(failure) => {
                 let first = phases.iter().find(|&&phase| is_needed(self.request, &snapshot, phase));
                 let receipt = self.receipt(*first.unwrap_or(&phases[0]));
-                return self.conclude(receipt, Err(failure), Instant::now(), report);
+                return self.conclude(receipt, None, Err(failure), Instant::now(), report);
             }
         };
         // Documents that are there before any idea is count as written from the first.
@@ -83,6 +85,9 @@ impl<'a> Run<'a> {
                 self.attempt(receipt, &snapshot, report).await?;
                 snapshot = self.snapshot()?;
             } else {
+                if phase == Phase::Fixup && self.request.apply_fixups {
+                    report.fixups = Some(fixup::plan(self.project, self.request, &snapshot)?);
+                }
                 self.finish_phase(self.phase_report(phase, Outcome::UpToDate), report);
             }
         }
@@ -126,9 +131,15 @@ impl<'a> Run<'a> {
     ) -> Result<(), Failure> {
         let started = Instant::now();
         self.emit(EventKind::PhaseStarted { phase: receipt.phase });
-        let attempt = Attempt { run: self, receipt: &mut receipt, fixups: &mut report.fixups };
+        let mut receipt_id = None;
+        let attempt = Attempt {
+            run: self,
+            receipt: &mut receipt,
+            fixups: &mut report.fixups,
+            receipt_id: &mut receipt_id,
+        };
         let outcome = attempt.make(snapshot).await;
-        self.conclude(receipt, outcome, started, report)
+        self.conclude(receipt, receipt_id, outcome, started, report)
     }
 
     fn receipt(&self, phase: Phase) -> Receipt {
@@ -140,10 +151,12 @@ impl<'a> Run<'a> {
         receipt
     }
 
-    /// Writes the receipt, which is what commits the attempt, and reports the phase.
+    /// Writes the receipt, which is what commits the attempt, unless it is `written` already, and
+    /// reports the phase.
     fn conclude(
         &self,
         mut receipt: Receipt,
+        written: Option<String>,
         outcome: Result<Outcome, Failure>,
         started: Instant,
         report: &mut RunReport,
@@ -154,7 +167,7 @@ impl<'a> Run<'a> {
             receipt.fail(failure);
         }
         receipt.seal(|text| self.project.fit_to_commit(text));
-        let recorded = self.spec.record(&receipt);
+        let recorded = written.map_or_else(|| self.spec.record(&receipt), Ok);
 
         let receipt_id = recorded.as_ref().ok().cloned();
         let outcome = outcome.and_then(|outcome| Ok(recorded.map(|_| outcome)?));

@@ -1,5 +1,6 @@
 //! The demo's project and replies, for tests.
 
+use std::fs;
 use std::path::Path;
 
 use serde_json::json;
@@ -12,7 +13,14 @@ use crate::config::{Host, Project};
 
 pub fn project() -> (TempDir, Project) {
     let dir = TempDir::new().unwrap();
-    let demo = Path::new(env!("CARGO_MANIFEST_DIR")).join("../packaging/demo");
+    let demo = dir.path().join(".xchecker/demo");
+    fs::create_dir_all(demo.join("replies")).unwrap();
+    let recorded = Path::new(env!("CARGO_MANIFEST_DIR")).join("../packaging/demo/replies");
+    for reply in fs::read_dir(recorded).unwrap().flatten() {
+        // The review's diffs name the spec.
+        let text = fs::read_to_string(reply.path()).unwrap().replace("/csv-export/", "/replies/");
+        fs::write(demo.join("replies").join(reply.file_name()), text).unwrap();
+    }
     let host = Host {
         location: Location::in_project(dir.path().to_owned(), None),
         user_dirs: None,

@@ -12,7 +12,7 @@ use crate::context::Document;
 use crate::store::receipt::{FixupRecord, Inputs, Lineage, Receipt};
 use crate::store::{Hash, IDEA_FILE, PRINCIPLES_FILE, SpecDir, StoreError, document_path, files};
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Snapshot {
     pub dir: SpecDir,
     pub idea: Option<Text>,
@@ -23,7 +23,7 @@ pub struct Snapshot {
     corrupt_receipts: Vec<String>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Text {
     pub text: String,
     pub meaning: Hash,
@@ -76,6 +76,16 @@ impl Snapshot {
 
     pub fn document(&self, phase: Phase) -> Option<&str> {
         self.documents.get(&phase).map(|document| document.text.as_str())
+    }
+
+    /// Takes the file at this public path to have `text`, if it is one of the spec's documents.
+    pub fn suppose(&mut self, path: &str, text: Option<&str>) {
+        let is_named = |&phase: &Phase| self.dir.public_path(&document_path(phase)) == path;
+        let Some(phase) = Phase::ALL.into_iter().find(is_named) else { return };
+        match text.filter(|text| !text.trim().is_empty()) {
+            Some(text) => self.documents.insert(phase, text.to_owned().into()),
+            None => self.documents.remove(&phase),
+        };
     }
 
     pub fn meaning(&self, phase: Phase) -> Option<Hash> {

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::ops::Range;
 
+use tempfile::TempDir;
 use tokio::runtime::Runtime;
 use tokio_util::sync::CancellationToken;
 use xchecker_protocol::Phase;
 use xchecker_protocol::job::RunReport;
 
 use super::*;
+use crate::patch::{Journal, Tree};
 use crate::store::{SpecWriter, faults, files};
 
 const BY_HAND: &str = "# Requirements\n\nWritten by hand.\n";
@@ -76,6 +78,52 @@ fn a_full_disk_at_any_write_loses_and_tears_nothing_and_the_next_run_finishes() 
         for kept in [BY_HAND, "An earlier idea\n"] {
             assert!(history.iter().any(|text| text == kept), "{failing:?} lost {kept:?}");
         }
+    };
+    std::thread::scope(|scope| {
+        scope.spawn(|| (0..steps).for_each(|step| check(step..step + 1)));
+        (0..steps).for_each(|step| check(step..usize::MAX));
+    });
+}
+
+/// A finished spec whose fixups are pending.
+fn previewed(runtime: &Runtime) -> (TempDir, Project, SpecDir) {
+    let (dir, project) = sample::project();
+    run(runtime, &project, &sample::request()).unwrap();
+    let spec = SpecDir::open(&project.state_dir, &sample::request().spec_id).unwrap();
+    (dir, project, spec)
+}
+
+#[test]
+fn a_full_disk_while_fixups_are_applied_or_undone_leaves_them_wholly_one_or_the_other() {
+    let (runtime, apply) =
+        (Runtime::new().unwrap(), RunRequest { apply_fixups: true, ..sample::request() });
+    let (_dir, project, spec) = previewed(&runtime);
+    let pending = texts(&spec, "artifacts");
+    let (_, steps) = faults::with_disk_full_at(0..0, || run(&runtime, &project, &apply).unwrap());
+    let applied = texts(&spec, "artifacts");
+    assert_eq!(applied.iter().filter(|(name, text)| pending[*name] != **text).count(), 5);
+
+    let check = |failing: Range<usize>| {
+        let (_dir, project, spec) = previewed(&runtime);
+        let assert_whole_and_fresh = || {
+            Journal::recover(&Tree::of(&project)).unwrap();
+            let progress = Snapshot::read(&project.state_dir, &spec).unwrap().progress();
+            let expected = if progress.pending_fixups > 0 { &pending } else { &applied };
+            assert_eq!(
+                (progress.next_phase(), &texts(&spec, "artifacts")),
+                (None, expected),
+                "{failing:?}"
+            );
+        };
+        faults::with_disk_full_at(failing.clone(), || run(&runtime, &project, &apply))
+            .0
+            .unwrap_err();
+        assert_whole_and_fresh();
+        assert_eq!(run(&runtime, &project, &apply).unwrap().usage().calls, 0, "{failing:?}");
+        assert_eq!(texts(&spec, "artifacts"), applied, "{failing:?}");
+
+        let _ = faults::with_disk_full_at(failing.clone(), || undo(&project, false));
+        assert_whole_and_fresh();
     };
     std::thread::scope(|scope| {
         scope.spawn(|| (0..steps).for_each(|step| check(step..step + 1)));

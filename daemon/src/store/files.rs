@@ -125,22 +125,72 @@ fn create_afresh(path: &Path) -> io::Result<File> {
 /// Replaces `path` by writing and syncing `staging`, then renaming it. A crash leaves the old
 /// content or the new. The file keeps its permissions.
 pub fn write_via(staging: &Path, path: &Path, bytes: &[u8]) -> Result<(), StoreError> {
-    let dir = path.parent().unwrap_or(path);
     let attempt = || {
-        step(|| fs::create_dir_all(dir))?;
-        let mut file = step(|| create_afresh(staging))?;
-        if let Some(old) = if_present(path.metadata())? {
-            file.set_permissions(old.permissions())?;
-        }
-        step(|| file.write_all(bytes))?;
-        step(|| file.sync_all())?;
-        step(|| fs::rename(staging, path))?;
-        step(|| sync_dir(dir))
+        let mode = if_present(path.metadata())?.as_ref().and_then(mode);
+        fill(staging, path, bytes, mode)?;
+        rename_synced(staging, path)
     };
     attempt().map_err(|error| {
         let _ = fs::remove_file(staging);
         StoreError::io("write", path)(error)
     })
+}
+
+/// The half of [`write`] that takes up space, and leaves `path` as it is.
+pub fn stage(path: &Path, bytes: &[u8], mode: Option<u32>) -> Result<(), StoreError> {
+    fill(&staging_beside(path), path, bytes, mode).map_err(StoreError::io("write", path))
+}
+
+/// Replaces `path` with what was staged for it.
+pub fn publish(path: &Path) -> Result<(), StoreError> {
+    rename(&staging_beside(path), path)
+}
+
+pub fn unstage(path: &Path) {
+    let _ = fs::remove_file(staging_beside(path));
+}
+
+pub fn rename(from: &Path, to: &Path) -> Result<(), StoreError> {
+    rename_synced(from, to).map_err(StoreError::io("write", to))
+}
+
+/// As [`remove`], for a file that must not come back after a power cut.
+pub fn remove_synced(path: &Path) -> Result<(), StoreError> {
+    remove(path)?;
+    step(|| sync_dir(folder_of(path))).map_err(StoreError::io("remove", path))
+}
+
+/// The mode comes before the content, which may be for its owner alone.
+fn fill(staging: &Path, path: &Path, bytes: &[u8], mode: Option<u32>) -> io::Result<()> {
+    step(|| fs::create_dir_all(folder_of(path)))?;
+    let mut file = step(|| create_afresh(staging))?;
+    mode.map(|mode| set_mode(&file, mode)).transpose()?;
+    step(|| file.write_all(bytes))?;
+    step(|| file.sync_all())
+}
+
+fn rename_synced(from: &Path, to: &Path) -> io::Result<()> {
+    step(|| fs::rename(from, to))?;
+    step(|| sync_dir(folder_of(to)))
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
+/// A file's Unix permissions.
+pub fn mode(metadata: &fs::Metadata) -> Option<u32> {
+    cfg_select! {
+        unix => Some(std::os::unix::fs::MetadataExt::mode(metadata) & 0o7777),
+        _ => { let _ = metadata; None }
+    }
+}
+
+fn set_mode(file: &File, mode: u32) -> io::Result<()> {
+    cfg_select! {
+        unix => file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(mode)),
+        _ => { let _ = (file, mode); Ok(()) }
+    }
 }
 
 /// One step of a write. Tests make each in turn fail.

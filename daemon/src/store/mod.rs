@@ -117,7 +117,7 @@ impl SpecDir {
 
     /// A receipt, or why it cannot be read.
     pub fn receipt(&self, id: &str) -> Result<Receipt, String> {
-        let within = format!("receipts/{id}.json");
+        let within = Receipt::path(id);
         let text = self.text(&within).map_err(|error| error.to_string())?;
         serde_json::from_str(&text.unwrap_or_default())
             .map_err(|error| format!("{} is corrupt: {error}", self.public_path(&within)))

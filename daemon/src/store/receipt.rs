@@ -97,7 +97,9 @@ pub type Inputs = BTreeMap<String, Hash>;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct FixupRecord {
-    /// The hash of the diffs that have been applied, by this attempt or an earlier one.
+    /// The hash of the diffs in the review that the document was made from.
+    pub offered: Option<Hash>,
+    /// The hash of the document's diffs, if this attempt or an earlier one has applied them.
     pub applied: Option<Hash>,
     /// The files that this attempt changed, with their new hashes. A deleted one has none.
     pub touched: BTreeMap<String, Option<Hash>>,
@@ -136,6 +138,11 @@ impl Receipt {
             kept: Vec::new(),
             post_hook_due: false,
         }
+    }
+
+    /// A receipt's path within its spec's folder.
+    pub fn path(id: &str) -> String {
+        format!("receipts/{id}.json")
     }
 
     pub fn wrote(&mut self, document: &str, inputs: Inputs) {

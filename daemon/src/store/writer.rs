@@ -76,13 +76,20 @@ impl SpecWriter {
 
     /// Commits an attempt. Returns the receipt's id.
     pub fn record(&self, receipt: &Receipt) -> Result<String, StoreError> {
+        let (id, json) = self.next_receipt(receipt)?;
+        self.write(&Receipt::path(&id), json.as_bytes())?;
+        Ok(id)
+    }
+
+    /// The id and the text that [`Self::record`] would write, for a transaction to write instead.
+    pub fn next_receipt(&self, receipt: &Receipt) -> Result<(String, String), StoreError> {
+        self.lock.ensure_it_stands()?;
         let prefix = format!("{}-", receipt.phase);
         let id = format!("{prefix}{}", stamp_after(&prefix, &self.receipt_ids()?));
-        let within = format!("receipts/{id}.json");
-        let json = serde_json_canonicalizer::to_vec(receipt)
-            .map_err(|error| StoreError::io("encode", &self.path.join(&within))(error.into()))?;
-        self.write(&within, &json)?;
-        Ok(id)
+        let json = serde_json_canonicalizer::to_string(receipt).map_err(|error| {
+            StoreError::io("encode", &self.path.join(Receipt::path(&id)))(error.into())
+        })?;
+        Ok((id, json))
     }
 
     /// Saves a request for `--debug-packet`.
