@@ -59,6 +59,7 @@ fn one_patch_changes_creates_renames_and_deletes_and_one_undo_takes_it_all_back(
     assert_eq!(texts, ["\u{feff}1\r\ntwo", "# New\n", "fn csv() {}\n"]);
     assert_eq!(mode(&project, "bin/run"), 0o750);
     assert!(!project.has("run.sh") && !project.has("README.md"));
+    assert_eq!(mode(&project, ".xchecker/undo/1.json"), 0o600);
     assert_eq!(project.read(".xchecker/undo/.gitignore"), "*\n");
     assert_has(&project.read(".xchecker/undo/1.json"), r#""schema_version":"1""#);
 

@@ -12,7 +12,7 @@ use super::target::{Forbidden, Tree, Workspace};
 use crate::store::files;
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
-const MAX_FILES: usize = 1000;
+pub const MAX_FILES: usize = 1000;
 /// Of the files that one patch reads.
 const MAX_TOTAL_BYTES: usize = 64 << 20;
 /// Of the diffs, which must fit in one message to a client.

@@ -14,7 +14,7 @@ mod target;
 #[cfg(test)]
 mod tests;
 
-pub use self::changes::{Change, Changes, Content, Refusal};
+pub use self::changes::{Change, Changes, Content, MAX_FILES, Refusal};
 pub use self::diff::FilePatch;
 pub use self::journal::{Journal, Undo};
 pub use self::parse::{INCOMPLETE, parse};

@@ -79,8 +79,11 @@ impl Record {
         })
     }
 
+    /// For its owner alone, as any of the files in it may be.
     pub fn write(&self, path: &Path) -> Result<(), StoreError> {
         let json = serde_json::to_vec(self);
-        files::write(path, &json.map_err(|error| StoreError::io("encode", path)(error.into()))?)
+        let json = json.map_err(|error| StoreError::io("encode", path)(error.into()))?;
+        let written = files::stage(path, &json, Some(0o600)).and_then(|()| files::publish(path));
+        written.inspect_err(|_| files::unstage(path))
     }
 }

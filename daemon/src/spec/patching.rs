@@ -64,11 +64,14 @@ fn read(reply: &str) -> Result<Vec<FilePatch>, Failure> {
     if reply.len() > MAX_REPLY_BYTES {
         return Err(Failure::usage("the reply is over the limit of 2 MiB").hint("split the patch"));
     }
-    Some(patch::parse(reply)).filter(|patches| !patches.is_empty()).ok_or_else(|| {
-        Failure::failed("there is no diff in the input").hint(
+    let patches = patch::parse(reply);
+    match patches.len() {
+        0 => Err(Failure::failed("there is no diff in the input").hint(
             "give it unified diffs, with `---`, `+++` and `@@` lines, or SEARCH/REPLACE blocks",
-        )
-    })
+        )),
+        1..=patch::MAX_FILES => Ok(patches),
+        _ => Err(Failure::failed("the patch is over the limit of 1,000 files").hint("split it")),
+    }
 }
 
 /// A preview takes no lock, so that it works in a checkout that cannot be written to.

@@ -32,7 +32,7 @@ pub fn is_pair(first: &str, second: &str) -> bool {
 impl<'a> Reader<'a> {
     pub(super) fn opens_header(&self, margin: &str) -> bool {
         let [line, next] = [0, 1].map(|n| self.line(self.at + n, margin).unwrap_or_default());
-        let is_cut = self.is_last(self.at) && !line.trim_end().ends_with('-');
+        let is_cut = self.at == self.last && !line.trim_end().ends_with('-');
         line.starts_with("diff --git")
             || (line.starts_with("rename from ") && next.starts_with("rename to "))
             || (line.starts_with("--- ") && (next.starts_with("+++") || is_cut))

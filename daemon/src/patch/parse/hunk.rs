@@ -53,7 +53,7 @@ impl<'a> Reader<'a> {
         let counted = counted_length(&body, counts);
         body.truncate(counted.unwrap_or_else(|| without_blank_end(&body).len()));
         self.at += body.len();
-        let ends_reply = self.skip_blank(self.at) >= self.lines.len();
+        let ends_reply = self.at > self.last;
 
         // In a reply that was saved with CRLF, a carriage return says nothing about the file.
         let is_saved_with_crlf = self.lines[first - 1].ends_with('\r');
@@ -107,7 +107,7 @@ impl<'a> Reader<'a> {
         opens(line)
             || header::is_pair(line, next)
             || (could_be_header && !lacks_one_each)
-            || ["diff -", "Index: "].iter().any(|start| line.starts_with(start))
+            || ["diff -", "Index: ", "rename from "].iter().any(|start| line.starts_with(start))
             || (line.starts_with('<') && block::opens(line))
             || (!is_marked(line) && Fence::on(line).is_some())
     }

@@ -18,8 +18,10 @@ use super::diff::{Edit, FilePatch, Kind, Unreadable};
 /// One patch for each file, in order. Whatever looks like a diff and cannot be read is there too.
 pub fn parse(reply: &str) -> Vec<FilePatch> {
     let reply = reply.trim_start_matches('\u{feff}');
+    let lines: Vec<&str> = reply.split_terminator('\n').collect();
     let mut reader = Reader {
-        lines: reply.split_terminator('\n').collect(),
+        last: lines.iter().rposition(|line| !line.trim().is_empty()).unwrap_or(0),
+        lines,
         ends_mid_line: !reply.ends_with('\n'),
         at: 0,
         fences: Vec::new(),
@@ -35,6 +37,8 @@ pub fn parse(reply: &str) -> Vec<FilePatch> {
 struct Reader<'a> {
     /// Each with its carriage return, if it has one.
     lines: Vec<&'a str>,
+    /// The last line that is not blank.
+    last: usize,
     ends_mid_line: bool,
     at: usize,
     /// Those that are open, outermost first.
@@ -58,7 +62,7 @@ impl<'a> Reader<'a> {
             self.read_diff(margin);
         } else if hunk::opens(text) {
             self.read_headless_hunks(margin);
-        } else if block::is_remnant(self.lines[start], self.is_last(start)) {
+        } else if block::is_remnant(self.lines[start], start == self.last) {
             self.at += 1;
             let path = self.file_in_question().unwrap_or_default();
             self.push(path, self.text(start..self.at, margin), Err(Unreadable::Markers));
@@ -118,9 +122,7 @@ impl<'a> Reader<'a> {
     fn finish(mut self) -> Vec<FilePatch> {
         match (self.fences.last(), self.patches.last_mut()) {
             (Some(fence), Some(last)) if fence.has_patch => {
-                if last.edit.as_ref().err() != Some(&Unreadable::MarkedIncomplete) {
-                    last.edit = Err(Unreadable::CutOff);
-                }
+                last.edit = Err(Unreadable::CutOff);
             }
             (Some(fence), _) if fence.holds == Holds::Diff => {
                 self.push(String::new(), String::new(), Err(Unreadable::CutOff));
@@ -147,10 +149,6 @@ impl<'a> Reader<'a> {
     /// The first line from `at` on that is not blank, or the end.
     fn skip_blank(&self, at: usize) -> usize {
         at + self.lines.iter().skip(at).take_while(|line| line.trim().is_empty()).count()
-    }
-
-    fn is_last(&self, at: usize) -> bool {
-        self.skip_blank(at + 1) >= self.lines.len()
     }
 }
 

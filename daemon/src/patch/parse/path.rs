@@ -40,8 +40,8 @@ fn unescaped(quoted: &str) -> Option<String> {
     String::from_utf8(name).ok()
 }
 
-/// The file that a line of prose names: as all that it says, or in its one code span that can only
-/// be a path.
+/// The file that a line of prose names: as all that it says, or in its one code span that looks
+/// like a path.
 pub fn in_caption(line: &str) -> Option<String> {
     let bare = |text: &'_ str| text.trim_matches(['#', '*', '`', ':', '"', ' ', '\t']).to_owned();
     let unlabelled = match line.split_once(':') {
@@ -58,7 +58,11 @@ pub fn in_caption(line: &str) -> Option<String> {
     }
     let spans = line.split('`').skip(1).step_by(2);
     let mut paths = spans.filter(|span| is_path(span) && !span.contains(' '));
-    paths.next().filter(|path| path.contains('/') && paths.next().is_none()).map(str::to_owned)
+    // `self.options` is not a file.
+    let is_file = |path: &str| {
+        path.contains('/') || path.rsplit('.').next().is_some_and(|end| end.len() <= 4)
+    };
+    paths.next().filter(|path| is_file(path) && paths.next().is_none()).map(str::to_owned)
 }
 
 /// The name in ```` ```rust src/lib.rs ```` or ```` ```rust:src/lib.rs ````.

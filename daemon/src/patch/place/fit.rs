@@ -153,7 +153,10 @@ pub fn with_slips(hunk: &Hunk, source: &Source<'_>) -> Result<Vec<Fit>, Unplaced
         }
         untried = end;
     }
-    distinct(hunk, source, fits)
+    source.spend(fits.len() * hunk.lines.len())?;
+    let (alike, unlike): (Vec<Fit>, Vec<Fit>) =
+        fits.into_iter().partition(|fit| fit.is_spaced_alike(hunk, source));
+    distinct(hunk, source, if alike.is_empty() { unlike } else { alike })
 }
 
 fn quoted<'a>(hunk: &'a Hunk, source: &Source<'_>) -> Vec<Quoted<'a>> {

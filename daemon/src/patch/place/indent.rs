@@ -32,7 +32,7 @@ pub enum Rule<'a> {
     },
 }
 
-const UNCHANGED: Rule<'_> = Rule::Prefix { remove: "", add: "" };
+pub const UNCHANGED: Rule<'_> = Rule::Prefix { remove: "", add: "" };
 
 fn indent(line: &str) -> &str {
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
@@ -151,7 +151,9 @@ fn rules_for<'a>(odd: &Pair<'a>, pairs: &[Pair<'a>], added: &BTreeSet<&str>) -> 
             written().any(|indent| indent.starts_with("  "))
                 && !written().any(|indent| indent.contains('\t'))
         }
-        false => pairs.iter().any(|pair| pair.quoted.contains('\t') && !pair.found.is_empty()),
+        false => pairs
+            .iter()
+            .any(|pair| pair.quoted.contains('\t') && !pair.quoted.ends_with(pair.found)),
     };
     let columns = |tab, halves| {
         let shift = width(odd.found, tab) as isize - (width(odd.quoted, tab) * halves / 2) as isize;

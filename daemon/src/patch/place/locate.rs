@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::fit::{self, Fit};
-use super::indent::Rule;
+use super::indent::{self, Rule};
 use super::source::{ABSENT, Key, Source, has_words, trimmed};
 use super::{Unplaced, repeat};
 use crate::patch::diff::{Hunk, Line, Op};
@@ -63,23 +63,30 @@ fn candidates(hunk: &Hunk, source: &Source<'_>) -> Result<Vec<Fit>, Unplaced> {
         }
     }
     let mut fits: Vec<Fit> = starts.iter().map(|&start| Fit::whole(start, keys.len())).collect();
-    // A hunk that skips one closing brace of several fits whole, but not by its indentation.
-    let is_doubtful = match &fits[..] {
-        [] => hunk.only(Op::Remove).all(|line| source.key(line) != ABSENT),
-        [only] => Rule::of(hunk, only, source).is_err(),
-        _ => false,
-    };
-    if is_doubtful {
-        let (alike, unlike): (Vec<Fit>, Vec<Fit>) = fit::with_slips(hunk, source)?
-            .into_iter()
-            .partition(|fit| fit.is_spaced_alike(hunk, source));
-        fits = [alike, fits, unlike].into_iter().find(|fits| !fits.is_empty()).unwrap_or_default();
+    match &fits[..] {
+        [] if hunk.only(Op::Remove).all(|line| source.key(line) != ABSENT) => {
+            fits = fit::with_slips(hunk, source)?;
+        }
+        // A hunk that skips one closing brace of several fits whole, but not by its indentation.
+        [only] if is_unevenly_spaced(hunk, only, source) => {
+            let mut better = fit::with_slips(hunk, source)?;
+            better.retain(|fit| fit.overlaps(&only.lines) && fit.is_spaced_alike(hunk, source));
+            if !better.is_empty() {
+                fits = better;
+            }
+        }
+        _ => {}
     }
     if fits.is_empty() {
         repeat::refuse_if_result_is_there(hunk, source)?;
         return Err(first_difference(hunk, nearest(hunk, &keys, source), source));
     }
     Ok(fits)
+}
+
+fn is_unevenly_spaced(hunk: &Hunk, fit: &Fit, source: &Source<'_>) -> bool {
+    !fit.is_spaced_alike(hunk, source)
+        && Rule::of(hunk, fit, source).ok().is_none_or(|rule| rule == indent::UNCHANGED)
 }
 
 fn choose(

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Unplaced;
 use super::fit::Fit;
-use super::source::{Source, has_words, trimmed};
+use super::source::{ABSENT, Source, has_words, trimmed};
 use crate::patch::diff::{Hunk, Op};
 
 pub fn refuse_if_applied(
@@ -50,11 +50,15 @@ fn result_at(hunk: &Hunk, fit: &Fit, source: &Source<'_>) -> Result<Option<usize
                 && splice.added.iter().any(|&index| !trimmed(&hunk.lines[index].text).is_empty())
                 && starts.into_iter().flatten().any(|start| source.has_at(start, &added))
         });
-        let whole = source.find(&after)?.first().copied();
+        let has_work_left = hunk.only(Op::Remove).any(|line| has_words(&line.text));
+        let is_same_place = |&start: &usize| fit.overlaps(&(start..start + after.len()));
+        let whole =
+            source.find(&after)?.into_iter().find(|start| !(has_work_left && is_same_place(start)));
         return Ok(whole.or(repeated.map(|splice| splice.removed.start)));
     }
-    if after.len() > lines.len() {
+    if after.len() > lines.len() && !after.contains(&ABSENT) {
         let mut around = lines.end.saturating_sub(after.len())..=lines.start;
+        source.spend_on_runs(around.clone().count(), after.len())?;
         if let Some(start) = around.find(|&start| source.has_at(start, &after)) {
             return Ok(Some(start));
         }

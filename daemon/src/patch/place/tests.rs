@@ -46,6 +46,12 @@ fn context_may_be_skipped_misquoted_or_invented() {
 }
 
 #[test]
+fn indentation_tells_which_closing_brace_was_skipped() {
+    let text = "a {\n  b {\n    c\n  }\n}\n";
+    assert_eq!(patched(text, "@@\n     c\n }\n+d\n").unwrap(), format!("{text}d\n"));
+}
+
+#[test]
 fn added_lines_are_indented_as_the_file_is() {
     let (spaces, tabs) = ("a\n    b\n        c\n", "a\n\tb\n\t\tc\n");
     for (text, hunk, added) in [
