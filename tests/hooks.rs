@@ -125,3 +125,41 @@ fn a_hook_that_overruns_is_cancelled_or_floods_ends_with_all_its_processes() {
     project.fails(&RUN, "requirements", 1).says("stdout_cap_bytes");
     assert_eq!(server.calls(), 0);
 }
+
+#[test]
+fn a_formatter_over_all_the_documents_leaves_them_fresh() {
+    let (project, server) = hooked(
+        r#"[hooks.post_phase.design]
+command = 'cd $XCHECKER_PROJECT_ROOT; for file in .xchecker/specs/csv/artifacts/*; do echo Formatted >>$file; done'"#,
+    );
+    project.xc_in("src", &["run", "csv", "--idea", IDEA]).exits(0);
+    assert_has(&project.document("requirements"), "Formatted");
+    assert_eq!(
+        (&*project.phases("freshness"), server.calls()),
+        ("fresh fresh fresh fresh fresh fresh", 5)
+    );
+    assert_lacks(&project.phases("edited"), "true");
+}
+
+#[test]
+fn a_hook_that_empties_the_document_loses_nothing_and_nothing_is_built_on_it() {
+    let (project, server) =
+        hooked("[hooks.post_phase.requirements]\ncommand = ': >$XCHECKER_DOCUMENT'");
+    project.fails(&RUN, "requirements", 1).says("emptied");
+    assert_has(&project.document("requirements"), "MARK_requirements");
+    project.xc(&["resume", "csv", "--phase", "design"]).exits(2).says("has not got past");
+    assert_eq!(server.take_phases(), "requirements");
+}
+
+#[test]
+fn a_hook_that_fails_after_fixups_are_applied_leaves_them_applied_and_its_receipt() {
+    let (project, _server) =
+        hooked("[hooks.post_phase.fixup]\ncommand = 'test -e approved'\non_fail = 'fail'");
+    let run = ["run", "csv", "--idea", IDEA, "--apply-fixups"];
+    project.fails(&run, "fixup", 1);
+    project.fails(&run, "fixup", 1);
+    project.write("approved", "");
+    project.xc(&run).exits(0);
+    assert_has(&project.document("requirements"), documents::NEW_CRITERION);
+    assert_eq!(project.phases("freshness"), "fresh fresh fresh fresh fresh fresh");
+}

@@ -180,3 +180,15 @@ fn a_daemon_that_has_lost_its_socket_listens_again_when_it_is_wanted_and_not_bef
     assert!(!record.exists(), "`rm -r` would find the folder not empty");
     assert_eq!(project.daemon_pid(), pid);
 }
+
+#[test]
+fn a_spec_that_is_deleted_during_its_run_stays_deleted_and_costs_no_more_calls() {
+    let (project, server) = Project::served();
+    server.hold();
+    let client = project.start(&["run", "csv", "--idea", IDEA]);
+    server.await_calls(1);
+    fs::remove_dir_all(project.root.join(".xchecker/specs/csv")).unwrap();
+    server.release();
+    client.wait().exits(1).says("deleted");
+    assert_eq!((project.has(".xchecker/specs/csv"), server.calls()), (false, 1));
+}

@@ -27,7 +27,7 @@ fn a_new_model_or_program_is_drift_which_warns_or_with_strict_lock_fails() {
         json!({"locked": "2.1.358", "current": "2.2.0"})
     );
     project
-        .fails(&["run", "csv", "--idea", "Another", "--strict-lock"], "design", 1)
+        .fails(&["run", "csv", "--idea", "Another", "--strict-lock"], "requirements", 1)
         .says("--create-lock");
     project.xc(&["run", "csv", "--strict-lock", "--dry-run"]).exits(1);
     assert_eq!(

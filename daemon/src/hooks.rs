@@ -3,10 +3,11 @@
 use std::fmt;
 use std::path::Path;
 
-use xchecker_protocol::{Failure, Phase, SpecId};
+use xchecker_protocol::{Failure, Phase};
 
 use crate::config::{self, OnFail, Project};
 use crate::process::{self, Running};
+use crate::store::SpecDir;
 
 /// A failure quotes this many of the last lines that the hook printed.
 const QUOTED_LINES: usize = 10;
@@ -49,7 +50,8 @@ impl<'a> Hook<'a> {
     }
 
     /// Returns what it printed. Dropping the future ends its processes.
-    pub async fn run(&self, spec_id: &SpecId) -> Result<String, Failure> {
+    pub async fn run(&self, spec: &SpecDir) -> Result<String, Failure> {
+        let spec_id = &spec.id;
         let Self { project, settings, when, phase } = *self;
         let payload =
             serde_json::json!({"spec_id": spec_id, "phase": phase, "hook_type": when.to_string()});
@@ -57,7 +59,9 @@ impl<'a> Hook<'a> {
         command
             .env("XCHECKER_SPEC_ID", spec_id.as_str())
             .env("XCHECKER_PHASE", phase.name())
-            .env("XCHECKER_HOOK_TYPE", when.to_string());
+            .env("XCHECKER_HOOK_TYPE", when.to_string())
+            .env("XCHECKER_PROJECT_ROOT", &project.root)
+            .env("XCHECKER_DOCUMENT", spec.document_file(phase));
 
         let defaults = &project.config.defaults;
         let run = async {

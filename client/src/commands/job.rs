@@ -15,7 +15,7 @@ use super::Exit;
 use crate::app::App;
 use crate::input::{self, IdeaArgs};
 use crate::interrupts::Interrupts;
-use crate::render::{self, live::Live};
+use crate::render::{self, indexing, live::Live};
 
 #[derive(Debug, Default, clap::Args)]
 pub struct JobArgs {
@@ -73,7 +73,8 @@ pub async fn idea_for(app: &App, id: &SpecId, flags: &IdeaArgs) -> Result<Option
 pub async fn dry_run(app: &App, requests: Vec<RunRequest>) -> Exit {
     let mut plans = Vec::new();
     for request in requests {
-        plans.push(app.daemon().await?.plan(request, app.caller()).await?);
+        let daemon = app.daemon().await?;
+        plans.push(indexing::during(daemon, daemon.plan(request, app.caller())).await?);
     }
     app.output.result("plan-json.v1", &json!({"plans": plans}), || {
         plans.iter().map(render::report::plan).collect()

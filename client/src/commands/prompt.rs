@@ -21,7 +21,10 @@ pub struct Args {
 
 pub async fn run(app: &App, Args { id, phase, idea }: Args) -> Exit {
     let idea = job::idea_for(app, &id, &idea).await?;
-    let prompt = app.daemon().await?.prompt(id.clone(), phase, idea, app.caller()).await?;
+    let daemon = app.daemon().await?;
+    let prompt =
+        render::indexing::during(daemon, daemon.prompt(id.clone(), phase, idea, app.caller()))
+            .await?;
     let exit = app.output.result("prompt-json.v1", &prompt, || prompt.prompt.clone());
     prompt.warnings.iter().for_each(|warning| render::warn(warning));
     render::progress(&format!(

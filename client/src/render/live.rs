@@ -127,7 +127,8 @@ fn spinner(bars: &MultiProgress, prefix: String) -> ProgressBar {
     let bar = bars.add(
         ProgressBar::new_spinner()
             .with_style(look.expect("the template is valid"))
-            .with_prefix(prefix),
+            .with_prefix(prefix)
+            .with_message("preparing"),
     );
     bar.enable_steady_tick(Duration::from_millis(100));
     bar

@@ -55,6 +55,14 @@ pub fn spec(project: &Project, request: &RunRequest) -> Result<Snapshot, Failure
         ))
         .hint(format!("run what is missing too: xc run {id} --through {phase}")));
     }
+    if let Goal::Phase(phase) | Goal::Reply { phase, .. } = request.goal
+        && let Some(held) = phase.earlier().find(|&earlier| snapshot.is_post_hook_due(earlier))
+    {
+        return Err(Failure::usage(format!(
+            "{phase} builds on {held}, which has not got past its post_phase hook"
+        ))
+        .hint(format!("try the hook again, and go on: xc run {id} --through {phase}")));
+    }
     if request.apply_fixups && !request.goal.phases().contains(&Phase::Fixup) {
         return Err(Failure::usage(
             "--apply-fixups was given, but this run does not include the fixup phase",

@@ -10,7 +10,7 @@ use super::run::Run;
 use super::snapshot::Snapshot;
 use crate::hooks::{Hook, When};
 use crate::store::document_path;
-use crate::store::receipt::Receipt;
+use crate::store::receipt::{Lineage, Receipt};
 
 pub struct Attempt<'a> {
     pub run: &'a Run<'a>,
@@ -65,28 +65,69 @@ impl Attempt<'_> {
         Ok(Outcome::Written)
     }
 
-    /// What the hook does to the document, as a formatter would, counts as the phase's own work.
     async fn get_past(&mut self, hook: &Hook<'_>) -> Result<(), Failure> {
-        let (spec, within) = (self.run.spec, document_path(self.receipt.phase));
+        let (run, phase) = (self.run, self.receipt.phase);
         self.receipt.post_hook_due = true;
-        let before = spec.text(&within)?;
+        let before = run.snapshot()?;
         let hint = format!(
             "the document is kept; correct it or the hook, and `xc run {}` tries the hook again with no model call",
-            spec.id
+            run.spec.id
         );
         let outcome = self.run_hook(hook, &hint).await;
-        if let Some(after) = spec.text(&within)?.filter(|after| Some(after) != before.as_ref())
-            && let Some(lineage) = self.receipt.lineage.take()
-        {
-            self.receipt.wrote(&after, lineage.inputs);
+        let after = run.snapshot()?;
+        let (within, written) = (document_path(phase), before.document(phase).unwrap_or_default());
+        if after.document(phase).is_none() {
+            run.spec.replace(&within, written)?;
+            return Err(
+                Failure::failed("the post_phase hook emptied or removed the document").hint(hint)
+            );
+        } else if after.document(phase) != Some(written) {
+            run.spec.keep(&within, "replaced", written.as_bytes())?;
         }
+        self.own_changes(&before, &after)?;
         self.receipt.post_hook_due = outcome.is_err();
         outcome
     }
 
+    /// What a hook does to the documents, as a formatter would, counts as the run's own work. It is
+    /// no hand edit, and what was fresh stays so.
+    fn own_changes(&mut self, before: &Snapshot, after: &Snapshot) -> Result<(), Failure> {
+        let moved_on = |phase, mut lineage: Lineage| {
+            if lineage.inputs == before.inputs(phase) {
+                lineage.inputs = after.inputs(phase);
+            }
+            if Some(lineage.document) == before.meaning(phase) {
+                lineage.document = after.meaning(phase).unwrap_or(lineage.document);
+            }
+            lineage
+        };
+        let own = self.receipt.phase;
+        if let Some(lineage) = self.receipt.lineage.take() {
+            self.receipt.vouch(after.document(own).unwrap_or_default(), moved_on(own, lineage));
+        }
+        for phase in own.earlier() {
+            let Some(((_, lineage), document)) = before.lineage(phase).zip(after.document(phase))
+            else {
+                continue;
+            };
+            let now = moved_on(phase, lineage.clone());
+            if now != *lineage {
+                let mut receipt = Receipt::new(self.run.spec.id.clone(), phase);
+                before.carry_over(&mut receipt);
+                receipt.vouch(document, now);
+                receipt.post_hook_due = before.is_post_hook_due(phase);
+                receipt
+                    .warnings
+                    .push(format!("the hook after {own} changed this document or its inputs"));
+                self.run.spec.record(&receipt)?;
+            }
+        }
+        Ok(())
+    }
+
     async fn run_hook(&mut self, hook: &Hook<'_>, hint: &str) -> Result<(), Failure> {
         let (run, phase) = (self.run, self.receipt.phase);
-        match run.cancel.run_until_cancelled(hook.run(&run.spec.id)).await {
+        match run.cancel.run_until_cancelled(hook.run(run.spec)).await {
             None => return Err(Failure::cancelled()),
             Some(Ok(output)) => {
                 output.lines().for_each(|line| run.log(phase, || format!("hook: {line}")))

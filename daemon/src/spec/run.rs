@@ -62,7 +62,9 @@ impl<'a> Run<'a> {
         let (new_idea, mut warnings) = match self.preflight().await {
             Ok(checked) => checked,
             Err(failure) => {
-                let first = phases.iter().find(|&&phase| is_needed(self.request, &snapshot, phase));
+                let first = phases.iter().find(|&&phase| {
+                    self.request.idea.is_some() || is_needed(self.request, &snapshot, phase)
+                });
                 let receipt = self.receipt(*first.unwrap_or(&phases[0]));
                 return self.conclude(receipt, None, Err(failure), Instant::now(), report);
             }

@@ -19,8 +19,8 @@ pub enum StoreError {
     NotText(PathBuf),
     #[error("{} is over the limit of 16 MiB", .0.display())]
     TooLarge(PathBuf),
-    #[error("the state directory was deleted or moved meanwhile")]
-    LockLost,
+    #[error("the spec or the state directory was deleted or moved meanwhile")]
+    Gone,
 }
 
 impl StoreError {
@@ -42,7 +42,7 @@ impl From<StoreError> for Failure {
             StoreError::Link(_) => "replace the link with a copy of what it points to",
             StoreError::NotText(_) => "save it as UTF-8",
             StoreError::TooLarge(_) => "shorten it",
-            StoreError::LockLost => "run the command again",
+            StoreError::Gone => "run the command again",
         };
         Self::failed(error.to_string()).hint(hint)
     }

@@ -127,7 +127,7 @@ impl SpecLock {
     /// and a write would bring back a folder that the user has removed.
     pub fn ensure_it_stands(&self) -> Result<(), StoreError> {
         let stands = Handle::from_path(&self.path).is_ok_and(|found| found == self.file);
-        stands.then_some(()).ok_or(StoreError::LockLost)
+        stands.then_some(()).ok_or(StoreError::Gone)
     }
 }
 

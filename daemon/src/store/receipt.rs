@@ -146,11 +146,15 @@ impl Receipt {
     }
 
     pub fn wrote(&mut self, document: &str, inputs: Inputs) {
+        self.vouch(document, Lineage { inputs, document: Hash::of_meaning(document) });
+    }
+
+    pub fn vouch(&mut self, document: &str, lineage: Lineage) {
         self.outputs = vec![Output {
             path: document_path(self.phase),
             blake3_canonicalized: Hash::of_markdown(document),
         }];
-        self.lineage = Some(Lineage { inputs, document: Hash::of_meaning(document) });
+        self.lineage = Some(lineage);
     }
 
     /// Whether the attempt left a document, even if the hook after it then failed.

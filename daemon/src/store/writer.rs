@@ -4,6 +4,7 @@ use std::fs;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use jiff::civil::DateTime;
@@ -21,6 +22,7 @@ const STAMP: &str = "%Y%m%d_%H%M%S_%6f";
 pub struct SpecWriter {
     dir: SpecDir,
     lock: Arc<SpecLock>,
+    has_existed: AtomicBool,
 }
 
 impl Deref for SpecWriter {
@@ -33,7 +35,8 @@ impl Deref for SpecWriter {
 
 impl SpecWriter {
     pub fn new(state_dir: &Path, lock: Arc<SpecLock>) -> Result<Self, StoreError> {
-        Ok(Self { dir: SpecDir::open(state_dir, &lock.info().spec_id)?, lock })
+        let dir = SpecDir::open(state_dir, &lock.info().spec_id)?;
+        Ok(Self { has_existed: dir.exists().into(), dir, lock })
     }
 
     /// For a change that takes a moment, and so needs no job. `holder` names it to others.
@@ -42,11 +45,20 @@ impl SpecWriter {
         Ok(Self::new(state_dir, Arc::new(lock))?)
     }
 
+    /// A write must not bring back part of a spec that the user has deleted.
+    fn ensure_it_stands(&self) -> Result<(), StoreError> {
+        self.lock.ensure_it_stands()?;
+        let has_gone = self.has_existed.load(Ordering::Relaxed) && !self.exists();
+        if has_gone { Err(StoreError::Gone) } else { Ok(()) }
+    }
+
     /// The lock's holder is the only writer, so one staging file serves, and what a crash leaves
     /// of it goes with the next write.
     fn write(&self, within: &str, bytes: &[u8]) -> Result<(), StoreError> {
-        self.lock.ensure_it_stands()?;
-        files::write_via(&self.path.join(".staging"), &self.path.join(within), bytes)
+        self.ensure_it_stands()?;
+        files::write_via(&self.path.join(".staging"), &self.path.join(within), bytes)?;
+        self.has_existed.store(true, Ordering::Relaxed);
+        Ok(())
     }
 
     pub fn create(&self) -> Result<(), StoreError> {
@@ -83,7 +95,7 @@ impl SpecWriter {
 
     /// The id and the text that [`Self::record`] would write, for a transaction to write instead.
     pub fn next_receipt(&self, receipt: &Receipt) -> Result<(String, String), StoreError> {
-        self.lock.ensure_it_stands()?;
+        self.ensure_it_stands()?;
         let prefix = format!("{}-", receipt.phase);
         let id = format!("{prefix}{}", stamp_after(&prefix, &self.receipt_ids()?));
         let json = serde_json_canonicalizer::to_string(receipt).map_err(|error| {
@@ -99,7 +111,7 @@ impl SpecWriter {
 
     /// Writes a file in `context/`, which git ignores.
     pub fn save_private(&self, name: &str, text: &str) -> Result<(), StoreError> {
-        self.lock.ensure_it_stands()?;
+        self.ensure_it_stands()?;
         files::create_ignored_dir(&self.path.join("context"))?;
         self.write(&format!("context/{name}"), text.as_bytes())
     }
