@@ -134,11 +134,10 @@ impl<'a> Reader<'a> {
         }
         let others_are_counted = !earlier.is_empty()
             && earlier.iter().all(|hunk| hunk.stated.is_some_and(|stated| stated.adds_up));
-        if others_are_counted || is_inside_change || (trailing == 0 && old_lack == 0) {
+        if others_are_counted || self.ends_mid_line || (trailing == 0 && old_lack == 0) {
             return Err(Unreadable::CutOff);
         }
         hunk.stops_short = trailing < leading.clamp(1, USUAL_CONTEXT);
-        hunk.unsure_of_context |= self.ends_mid_line;
         Ok(())
     }
 }

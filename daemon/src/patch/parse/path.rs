@@ -50,7 +50,9 @@ pub fn in_caption(line: &str) -> Option<String> {
     };
     let whole = bare(unlabelled);
     // "Makefile" is a name, "Then:" and "## Changes" are not.
-    let is_bare_word = whole == line.trim() && whole.chars().all(char::is_alphanumeric);
+    let is_bare_word = whole == line.trim()
+        && whole.starts_with(char::is_alphanumeric)
+        && whole.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
     let is_phrase = whole.split('/').next().is_some_and(|first| first.split(' ').count() > 2)
         || (whole.contains(' ') && line.trim_end().ends_with(':') && !line.contains('`'));
     if is_bare_word || (is_path(&whole) && !is_phrase) {

@@ -7,7 +7,7 @@ use super::Unplaced;
 use super::source::{ABSENT, Key, Source, has_words, trimmed};
 use crate::patch::diff::{Hunk, Line, Op};
 
-const MAX_SKIPPED: usize = 3;
+pub const MAX_SKIPPED: usize = 3;
 const LONG_LINE: usize = 24;
 /// Longer lines are not compared letter by letter, which takes quadratic time.
 const MAX_MISQUOTED_BYTES: usize = 1000;
@@ -221,33 +221,40 @@ impl Search<'_> {
             let is_past_end = at == keys.len() && index + 1 == self.quoted.len();
             slips.extend((line.may_be_extra || is_past_end).then_some((Slip::ExtraBlank, 0)));
         } else if line.key == ABSENT
-            && let Some(slip) = self.misquotation(line.text, at)?
+            && let Some(slip) = self.misquotation(line.text, fit)?
         {
             slips.push((slip, 1));
         } else if line.key == ABSENT && line.may_be_extra && !self.hunk.unsure_of_context {
             // In place of a real line, it may be all that tells this block from its twin.
             let next = self.quoted.get(index + 1).map(|next| &next.key);
             let displaces_none = index > 0 && next.is_some() && next == keys.get(at);
-            let is_as_stated =
-                self.hunk.stated.is_some_and(|stated| stated.old.abs_diff(fit.lines.start) <= 1);
-            slips.extend((displaces_none || is_as_stated).then_some((Slip::Invented, 0)));
+            slips.extend((displaces_none || self.is_as_stated(fit)).then_some((Slip::Invented, 0)));
         }
         Ok(slips)
     }
 
-    fn misquotation(&self, quoted: &str, at: usize) -> Result<Option<Slip>, Unplaced> {
-        let found = self.source.lines.get(at).map_or("", |line| trimmed(line));
+    fn is_as_stated(&self, fit: &Fit) -> bool {
+        self.hunk.stated.is_some_and(|stated| stated.old.abs_diff(fit.lines.start) <= 1)
+    }
+
+    /// Another word or number is how sibling blocks differ, so that takes a line number to forgive.
+    fn misquotation(&self, quoted: &str, fit: &Fit) -> Result<Option<Slip>, Unplaced> {
+        let found = self.source.lines.get(fit.lines.end).map_or("", |line| trimmed(line));
         let longest = quoted.len().max(found.len());
         let allowed = ((longest + 1) / 4).min(12);
         if longest > MAX_MISQUOTED_BYTES || quoted.len().abs_diff(found.len()) > allowed {
             return Ok(None);
         }
         self.source.spend(quoted.len() * found.len() / 4)?;
-        let digits = |text: &str| text.replace(|c: char| !c.is_ascii_digit(), "");
-        Ok(match strsim::osa_distance(quoted, found) {
-            ..=2 if longest >= LONG_LINE && digits(quoted) == digits(found) => Some(Slip::Mistyped),
-            distance => (distance <= allowed).then_some(Slip::Misquoted),
-        })
+        let agree_in =
+            |class: fn(&char) -> bool| quoted.chars().filter(class).eq(found.chars().filter(class));
+        let distance = strsim::osa_distance(quoted, found);
+        let is_typo = distance <= 2 && agree_in(char::is_ascii_digit);
+        if is_typo && longest >= LONG_LINE {
+            return Ok(Some(Slip::Mistyped));
+        }
+        let is_slight = is_typo || agree_in(|c| c.is_alphanumeric()) || self.is_as_stated(fit);
+        Ok((is_slight && distance <= allowed).then_some(Slip::Misquoted))
     }
 }
 

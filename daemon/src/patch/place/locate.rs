@@ -11,6 +11,8 @@ use crate::patch::diff::{Hunk, Line, Op};
 
 /// A line that occurs more often than this says little about where a hunk was meant to go.
 const TELLING_PLACES: usize = 64;
+/// So many lines of context, even braces and blanks, are not at a stated place by chance.
+const CONVINCING_CONTEXT: usize = 3;
 
 pub fn locate(hunks: &[&Hunk], source: &Source<'_>) -> Result<Vec<Fit>, Unplaced> {
     let as_stated = hunks.iter().map(|hunk| exactly_as_stated(hunk, source)).collect();
@@ -107,7 +109,11 @@ fn choose(
             [drift] if !lines.contains(&(stated.old + 1)) => stated.old.checked_add_signed(drift),
             _ => None,
         });
-        fits.retain(|fit| Some(fit.lines.start) == trusted);
+        // Any number may land on a lone brace.
+        let is_telling = hunk.before().any(|line| has_words(&line.text));
+        fits.retain(|fit| {
+            Some(fit.lines.start) == trusted && (is_telling || fit.is_spaced_alike(hunk, source))
+        });
     }
     fits.pop().filter(|_| fits.is_empty()).ok_or(Unplaced::Ambiguous { lines })
 }
@@ -130,7 +136,12 @@ fn refuse_if_meant_for_twin(hunk: &Hunk, fit: &Fit, source: &Source<'_>) -> Resu
         (at.saturating_sub(1)..=at + 1).any(|at| source.keys.get(at) == Some(&keys[index]))
     };
     let there = telling.iter().filter(is_there).count();
-    let nearly_fits = there >= 2 && there * 2 > telling.len() && !source.has_at(stated, &keys);
+    let context_fits = hunk.count(Op::Keep) >= CONVINCING_CONTEXT
+        && (stated..).zip(hunk.before()).all(|(at, line)| {
+            line.op != Op::Keep || source.keys.get(at) == Some(&keys[at - stated])
+        });
+    let nearly_fits = (context_fits || (there >= 2 && there * 2 > telling.len()))
+        && !source.has_at(stated, &keys);
     if nearly_fits { Err(first_difference(hunk, stated, source)) } else { Ok(()) }
 }
 

@@ -3,9 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::Unplaced;
-use super::fit::Fit;
+use super::fit::{Fit, MAX_SKIPPED, Splice};
 use super::source::{ABSENT, Source, has_words, trimmed};
 use crate::patch::diff::{Hunk, Op};
+
+/// Fewer lines than this are often added beside their like on purpose.
+const TELLING_RUN: usize = 3;
 
 pub fn refuse_if_applied(
     hunks: &[&Hunk],
@@ -41,20 +44,16 @@ fn result_at(hunk: &Hunk, fit: &Fit, source: &Source<'_>) -> Result<Option<usize
     if after.is_empty() {
         return Ok(None);
     }
+    if !is_pinned(hunk, fit, source)
+        && let Some(start) = added_nearby(hunk, fit, source)
+    {
+        return Ok(Some(start));
+    }
     if !fit.is_whole() {
-        let repeated = fit.splices(hunk).into_iter().find(|splice| {
-            let added = source.keys_of(splice.added.iter().map(|&index| &hunk.lines[index]));
-            let at = splice.removed.start;
-            let starts = [Some(at), at.checked_sub(added.len())];
-            splice.removed.is_empty()
-                && splice.added.iter().any(|&index| !trimmed(&hunk.lines[index].text).is_empty())
-                && starts.into_iter().flatten().any(|start| source.has_at(start, &added))
-        });
         let has_work_left = hunk.only(Op::Remove).any(|line| has_words(&line.text));
         let is_same_place = |&start: &usize| fit.overlaps(&(start..start + after.len()));
-        let whole =
-            source.find(&after)?.into_iter().find(|start| !(has_work_left && is_same_place(start)));
-        return Ok(whole.or(repeated.map(|splice| splice.removed.start)));
+        let mut starts = source.find(&after)?.into_iter();
+        return Ok(starts.find(|start| !(has_work_left && is_same_place(start))));
     }
     if after.len() > lines.len() && !after.contains(&ABSENT) {
         let mut around = lines.end.saturating_sub(after.len())..=lines.start;
@@ -73,6 +72,23 @@ fn result_at(hunk: &Hunk, fit: &Fit, source: &Source<'_>) -> Result<Option<usize
             && source.has_at(stated.new, &after)
     });
     Ok(at_stated.map(|stated| stated.new).or(is_only_reindented.then_some(lines.start)))
+}
+
+/// Where lines that the hunk adds already stand beside their place. Context that is not quite right
+/// hides those from a search for the hunk's whole result.
+fn added_nearby(hunk: &Hunk, fit: &Fit, source: &Source<'_>) -> Option<usize> {
+    fit.splices(hunk).into_iter().find_map(|Splice { removed, added }| {
+        let added = || added.iter().map(|&index| &hunk.lines[index]);
+        let telling = added().filter(|line| has_words(&line.text)).count();
+        let keys = source.keys_of(added());
+        if telling < if fit.is_whole() { TELLING_RUN } else { 1 } || keys.len() <= removed.len() {
+            return None;
+        }
+        let reach = if removed.is_empty() { MAX_SKIPPED } else { 0 };
+        let below = (0..=reach).map(|gap| removed.start + gap);
+        let above = (0..=reach).filter_map(|gap| removed.end.checked_sub(keys.len() + gap));
+        below.chain(above).find(|&start| source.has_at(start, &keys))
+    })
 }
 
 /// Whether it is where a program's numbers put it, held by context or by the end of the file.

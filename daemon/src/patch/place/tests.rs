@@ -99,6 +99,14 @@ fn a_twin_is_not_changed_in_place_of_a_block_that_has_changed() {
 }
 
 #[test]
+fn a_sibling_is_not_taken_for_a_misquotation_of_a_block_that_is_gone() {
+    let text = "start();\nwrite_plain(value, 10);\nflush();\nstop();\n";
+    for gone in ["write_plainer_(value, 10);", "write_plain(value, 11);"] {
+        assert!(patched(text, &format!("@@\n start();\n {gone}\n-flush();\n stop();\n")).is_err());
+    }
+}
+
+#[test]
 fn lines_are_not_added_where_a_skipped_line_leaves_two_places() {
     let around_gap =
         "@@\n fn a() {\n     let one = first();\n+    new\n     let three = third();\n";
