@@ -181,7 +181,7 @@ fn an_excerpt_starts_at_a_definition_and_source_goes_before_tests_and_changelogs
 fn a_named_file_goes_in_however_large_or_generated_and_so_do_the_readme_and_manifest() {
     let project = Project::new();
     pad(&project, 40, 20);
-    project.write("Cargo.toml", "[package]\n");
+    project.write("Cargo.toml", "[package]\n".repeat(100));
     project.write("Cargo.lock", "version = 4\n");
     project.write("data/rates.csv", "nothing,to,see\n".repeat(100_000) + "euro,dollar,rate\n");
     project.write(".env", "A=1\n");
@@ -195,6 +195,11 @@ fn a_named_file_goes_in_however_large_or_generated_and_so_do_the_readme_and_mani
         ["Cargo.lock", "Cargo.toml", "README.md"].into_iter().all(|path| range_of(path).is_some())
     );
     assert_eq!(range_of(".env"), None);
+    let first = &sent(&project, "Step the filler at rates.csv:5000")[0];
+    assert_eq!(
+        (&first["path"], &first["range"]),
+        (&json!("data/rates.csv"), &json!("L4977-L5024"))
+    );
 }
 
 #[test]

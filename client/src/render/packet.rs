@@ -1,7 +1,7 @@
 //! What a packet holds and leaves out.
 
 use console::style;
-use xchecker_protocol::packet::{PacketFile, PacketManifest, Priority};
+use xchecker_protocol::packet::{PacketFile, PacketManifest, Priority, Reason};
 use xchecker_protocol::text::count;
 
 use super::inert;
@@ -16,12 +16,20 @@ pub fn describe(packet: &PacketManifest, verbose: bool) -> String {
     let mut text = format!(
         "Sent: {files}, {used_bytes} of {max_bytes} bytes, {used_lines} of {max_lines} lines\n"
     );
-    let excerpts = packet.files.chunk_by(|a, b| a.path == b.path);
+    let mut by_file = packet.files.clone();
+    by_file
+        .sort_by_cached_key(|file| packet.files.iter().position(|first| first.path == file.path));
+    let excerpts = by_file.chunk_by(|a, b| a.path == b.path);
     if !packet.files.is_empty() {
         text += &table(["file", "why", "lines"], excerpts.map(sent));
     }
     if packet.left_out_count == 0 {
         return text;
+    }
+    let tells_of_the_idea =
+        |reason: &Reason| !matches!(reason, Reason::Introduction | Reason::History);
+    if !packet.files.iter().flat_map(|file| &file.reasons).any(tells_of_the_idea) {
+        text += "No file has the idea's words. Name a file, or use the code's own terms.\n";
     }
     let groups = packet.left_out.chunk_by(|a, b| a.reason == b.reason);
     let named = groups

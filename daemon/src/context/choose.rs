@@ -101,12 +101,14 @@ impl<Allowed: FnMut(&Candidate) -> bool> Filling<'_, Allowed> {
         is_taken
     }
 
-    /// Takes `pieces` of a file until its `quota` is used. A named file gets one in any case.
+    /// Takes `pieces` of a file until its `quota` is used. The first may go well past that, and
+    /// a named file's as far as it must.
     fn grant(&mut self, file: usize, pieces: impl Iterator<Item = usize>, quota: Size) {
         let file = &self.candidates.files[file];
         let mut used = self.already.get(&**file.path()).map(|sent| sent.size()).unwrap_or_default();
         for piece in pieces {
-            let is_owed = used.lines == 0 && file.claim == Some(Claim::Named);
+            let is_owed = used.lines == 0
+                && (file.claim == Some(Claim::Named) || self.size(piece).fits(quota.tenths(30)));
             if !is_owed && !(used + self.size(piece)).fits(quota) {
                 return;
             }

@@ -62,12 +62,7 @@ impl Packet {
         let for_idea =
             Candidates::read(&project.root, &index.layouts, &look.for_idea, &idea_query, base);
         let mut shared = choose(&for_idea, base.less(map_size), &[], &mut is_clean);
-        let mut used = map_size;
-        shared.retain(|choice| {
-            let fits = (used + choice.size()).fits(base.tenths(TENTHS_FOR_THE_IDEA));
-            used = if fits { used + choice.size() } else { used };
-            fits
-        });
+        let used = keep_what_fits(&mut shared, map_size, base.tenths(TENTHS_FOR_THE_IDEA));
         let for_documents = look.for_documents.as_ref().zip(full_query.as_ref());
         let for_documents = for_documents.map(|(ranking, query)| {
             Candidates::read(&project.root, &index.layouts, ranking, query, room)
@@ -171,6 +166,21 @@ impl Look {
             files: indexed().count() + tree.omitted.len(),
         }
     }
+}
+
+/// Keeps each file's excerpts together or not at all, those with a claim first. Returns the room used.
+fn keep_what_fits(choices: &mut Vec<Choice<'_>>, mut used: Size, room: Size) -> Size {
+    for has_claim in [true, false] {
+        choices.retain(|choice| {
+            if choice.file.claim.is_some() != has_claim {
+                return true;
+            }
+            let fits = (used + choice.size()).fits(room);
+            used = if fits { used + choice.size() } else { used };
+            fits
+        });
+    }
+    used
 }
 
 /// A test fixture in a source file that nobody asked for must not stop every run.

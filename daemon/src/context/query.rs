@@ -1,7 +1,10 @@
 //! What is being looked for: the words, phrases and file names of an idea and its documents.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use super::segment::Indexed;
@@ -124,13 +127,34 @@ impl Query {
         if last_word(name) != name {
             return self.text.contains(name).then_some(name);
         }
+        if path.contains(|c| !is_in_path(c)) && self.text.contains(path) {
+            return Some(path);
+        }
         let is_end_of = |whole: &str, end: &str| {
             whole.strip_suffix(end).is_some_and(|start| start.is_empty() || start.ends_with('/'))
         };
+        // A traceback has the file where it was installed, where only its last folder is the same.
+        let last_two = path.rmatch_indices('/').nth(1).map_or(path, |(at, _)| &path[at + 1..]);
         let fits = |mention: &&str| {
-            is_end_of(path, mention) || (mention.starts_with('/') && is_end_of(mention, path))
+            is_end_of(path, mention) || (mention.starts_with('/') && is_end_of(mention, last_two))
         };
         mentions.iter().map(String::as_str).filter(fits).max_by_key(|mention| mention.len())
+    }
+
+    /// The lines, counted from 0, that the text points to right after naming this file.
+    pub fn cited_lines(&self, file: &Indexed) -> Vec<Range<usize>> {
+        static CITATION: LazyLock<Regex> = LazyLock::new(|| {
+            let pattern =
+                r#"^["'`,]*(?::|#L| \(?(?:[Ll]ines? |L))([0-9]{1,8})(?:-L?([0-9]{1,8}))?"#;
+            Regex::new(pattern).expect("the pattern is valid")
+        });
+        let Some(mention) = self.naming(file) else { return Vec::new() };
+        let cited = |(at, _): (usize, &str)| {
+            let found = CITATION.captures(&self.text[at + mention.len()..])?;
+            let number = |group| found.get(group)?.as_str().parse::<usize>().ok();
+            Some(number(1)?.saturating_sub(1)..number(2).or(number(1))?)
+        };
+        self.text.match_indices(mention).filter_map(cited).collect()
     }
 }
 
@@ -185,5 +209,18 @@ mod tests {
         for path in ["other/a.rs", "a.rs", "ab.py", "your notes.md", "bin/install"] {
             assert!(!is_named(path), "{path}");
         }
+    }
+
+    #[test]
+    fn lines_are_cited_as_editors_links_tracebacks_and_people_do() {
+        let idea = "a.rs:12, b.rs#L3-L5, `c.rs` lines 7-9, File \"/venv/pkg/d.py\", line 40, app/[id]/e.ts:2 and f.rs";
+        let query = Query::new(idea, &[]);
+        let cited =
+            |path: &str| query.cited_lines(&Indexed::unread(path.into(), Role::Source)).pop();
+        let paths = ["a.rs", "b.rs", "c.rs", "src/pkg/d.py", "app/[id]/e.ts", "f.rs"];
+        assert_eq!(
+            paths.map(cited),
+            [Some(11..12), Some(2..5), Some(6..9), Some(39..40), Some(1..2), None]
+        );
     }
 }

@@ -13,6 +13,8 @@ const MEAN_PIECE_LINES: f32 = 12.0;
 const MEAN_BLOCK_LINES: f32 = 30.0;
 /// What is left of a piece's pull on its neighbour, and of that on the next.
 const REACH: f32 = 0.7;
+/// The lines on each side that go with a cited one.
+const CITED_MARGIN: usize = 10;
 
 signals!(
     /// They estimate the chance for each of the piece's lines.
@@ -49,6 +51,8 @@ signals!(
         file: 0.71,
         /// The logarithm of that file's lines, which share its chance.
         file_size: -0.69,
+        /// The query gives its line numbers. Set by hand.
+        cited: 10.0,
         /// How much of its file ranks above it. Set by hand: a spec needs more than one file.
         crowding: -0.6,
     }
@@ -90,6 +94,12 @@ pub fn survey(ranked: &RankedFile, layout: &Layout, query: &Query) -> Surveyed {
         file_size: (layout.lines as f32 + 10.0).ln(),
         ..PieceSignals::default()
     };
+    let cited = query.cited_lines(&ranked.file);
+    let is_cited = |lines: &Range<usize>| {
+        cited.iter().any(|cited| {
+            cited.start < lines.end + CITED_MARGIN && lines.start < cited.end + CITED_MARGIN
+        })
+    };
     let survey_block = |block: &Definition| {
         let piece = |cut: &Cut| {
             let signals = PieceSignals {
@@ -99,6 +109,7 @@ pub fn survey(ranked: &RankedFile, layout: &Layout, query: &Query) -> Surveyed {
                 opens_definition: flag(cut.lines.start == block.lines.start),
                 inline_tests: flag(cut.lines.start >= layout.tests_start),
                 ends_file: flag(cut.lines.end == layout.lines),
+                cited: flag(is_cited(&cut.lines)),
                 ..of_file
             };
             (Piece { file: 0, lines: cut.lines.clone(), signals }, hits(&cut.terms))
