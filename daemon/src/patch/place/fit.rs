@@ -27,6 +27,7 @@ enum Slip {
     Mistyped,
     Misquoted,
     ExtraBlank,
+    /// Not in the file at all, and forgiven only where the header puts the hunk.
     Invented,
 }
 
@@ -78,10 +79,12 @@ impl Fit {
         hunk.lines.iter().map(position).collect()
     }
 
-    /// Whether no quoted line differs from the file's in space alone.
-    pub fn is_spaced_alike(&self, hunk: &Hunk, source: &Source<'_>) -> bool {
+    /// Whether no quoted line is indented otherwise than the file's.
+    pub fn is_indented_alike(&self, hunk: &Hunk, source: &Source<'_>) -> bool {
         hunk.lines.iter().zip(self.positions(hunk)).all(|(line, at)| {
-            at.is_none_or(|at| line.text == source.lines[at] || source.key(line) == ABSENT)
+            at.is_none_or(|at| {
+                line.text.trim_end() == source.lines[at].trim_end() || source.key(line) == ABSENT
+            })
         })
     }
 
@@ -155,7 +158,7 @@ pub fn with_slips(hunk: &Hunk, source: &Source<'_>) -> Result<Vec<Fit>, Unplaced
     }
     source.spend(fits.len() * hunk.lines.len())?;
     let (alike, unlike): (Vec<Fit>, Vec<Fit>) =
-        fits.into_iter().partition(|fit| fit.is_spaced_alike(hunk, source));
+        fits.into_iter().partition(|fit| fit.is_indented_alike(hunk, source));
     distinct(hunk, source, if alike.is_empty() { unlike } else { alike })
 }
 
@@ -225,10 +228,8 @@ impl Search<'_> {
         {
             slips.push((slip, 1));
         } else if line.key == ABSENT && line.may_be_extra && !self.hunk.unsure_of_context {
-            // In place of a real line, it may be all that tells this block from its twin.
-            let next = self.quoted.get(index + 1).map(|next| &next.key);
-            let displaces_none = index > 0 && next.is_some() && next == keys.get(at);
-            slips.extend((displaces_none || self.is_as_stated(fit)).then_some((Slip::Invented, 0)));
+            // It may be all that tells this block from its twin, so that takes a line number.
+            slips.extend(self.is_as_stated(fit).then_some((Slip::Invented, 0)));
         }
         Ok(slips)
     }
@@ -245,7 +246,7 @@ impl Search<'_> {
         if longest > MAX_MISQUOTED_BYTES || quoted.len().abs_diff(found.len()) > allowed {
             return Ok(None);
         }
-        self.source.spend(quoted.len() * found.len() / 4)?;
+        self.source.spend(quoted.len() * found.len() / 2)?;
         let agree_in =
             |class: fn(&char) -> bool| quoted.chars().filter(class).eq(found.chars().filter(class));
         let distance = strsim::osa_distance(quoted, found);

@@ -11,6 +11,8 @@ use crate::patch::diff::{Hunk, Line, Op};
 
 /// A line that occurs more often than this says little about where a hunk was meant to go.
 const TELLING_PLACES: usize = 64;
+/// Among more places, one could lie at the same distance from its stated line by chance.
+const FEW_PLACES: usize = 3;
 /// So many lines of context, even braces and blanks, are not at a stated place by chance.
 const CONVINCING_CONTEXT: usize = 3;
 
@@ -24,6 +26,10 @@ pub fn locate(hunks: &[&Hunk], source: &Source<'_>) -> Result<Vec<Fit>, Unplaced
     for (hunk, fit) in hunks.iter().zip(&fits) {
         if hunk.stops_short && fit.lines.end < source.len() {
             return Err(Unplaced::CutOff);
+        }
+        // A skip may have led to the wrong one of several closing braces.
+        if !fit.is_whole() && is_unevenly_indented(hunk, fit, source) {
+            return Err(Unplaced::Indentation { line: fit.lines.start + 1 });
         }
         refuse_if_meant_for_twin(hunk, fit, source)?;
         refuse_if_short_of_edge(hunk, fit, source)?;
@@ -70,9 +76,9 @@ fn candidates(hunk: &Hunk, source: &Source<'_>) -> Result<Vec<Fit>, Unplaced> {
             fits = fit::with_slips(hunk, source)?;
         }
         // A hunk that skips one closing brace of several fits whole, but not by its indentation.
-        [only] if is_unevenly_spaced(hunk, only, source) => {
+        [only] if is_unevenly_indented(hunk, only, source) => {
             let mut better = fit::with_slips(hunk, source)?;
-            better.retain(|fit| fit.overlaps(&only.lines) && fit.is_spaced_alike(hunk, source));
+            better.retain(|fit| fit.overlaps(&only.lines) && fit.is_indented_alike(hunk, source));
             if !better.is_empty() {
                 fits = better;
             }
@@ -86,8 +92,8 @@ fn candidates(hunk: &Hunk, source: &Source<'_>) -> Result<Vec<Fit>, Unplaced> {
     Ok(fits)
 }
 
-fn is_unevenly_spaced(hunk: &Hunk, fit: &Fit, source: &Source<'_>) -> bool {
-    !fit.is_spaced_alike(hunk, source)
+fn is_unevenly_indented(hunk: &Hunk, fit: &Fit, source: &Source<'_>) -> bool {
+    !fit.is_indented_alike(hunk, source)
         && Rule::of(hunk, fit, source).ok().is_none_or(|rule| rule == indent::UNCHANGED)
 }
 
@@ -106,13 +112,15 @@ fn choose(
         let trusted = hunk.stated.and_then(|stated| match *drifts {
             [] => stated.adds_up.then_some(stated.old),
             [0] => Some(stated.old),
-            [drift] if !lines.contains(&(stated.old + 1)) => stated.old.checked_add_signed(drift),
+            [drift] if lines.len() <= FEW_PLACES && !lines.contains(&(stated.old + 1)) => {
+                stated.old.checked_add_signed(drift)
+            }
             _ => None,
         });
         // Any number may land on a lone brace.
         let is_telling = hunk.before().any(|line| has_words(&line.text));
         fits.retain(|fit| {
-            Some(fit.lines.start) == trusted && (is_telling || fit.is_spaced_alike(hunk, source))
+            Some(fit.lines.start) == trusted && (is_telling || fit.is_indented_alike(hunk, source))
         });
     }
     fits.pop().filter(|_| fits.is_empty()).ok_or(Unplaced::Ambiguous { lines })

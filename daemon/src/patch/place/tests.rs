@@ -40,7 +40,7 @@ fn context_may_be_skipped_misquoted_or_invented() {
         "     let one = first();\n\n     let two = second();\n",
         "     let one = first();\n     // and then\n     let two = second();\n",
     ] {
-        let hunk = format!("@@\n{context}-    let three = third();\n     done(one);\n");
+        let hunk = format!("@@ -2 +2 @@\n{context}-    let three = third();\n     done(one);\n");
         assert_eq!(patched(CODE, &hunk).unwrap(), CODE.replace("    let three = third();\n", ""));
     }
 }
