@@ -254,3 +254,13 @@ fn a_diff_that_is_cut_off_is_refused_and_stays_so_in_the_preview() {
         assert_eq!(project.read("README.md"), "# Reports\n");
     }
 }
+
+#[test]
+fn a_secret_beside_a_change_is_not_copied_into_the_preview() {
+    let (project, _server) = reviewed_with(&diff("README.md", "# Reports", "# New"));
+    project.write("README.md", format!("# Reports\n{}\n", github_token()));
+    let shown = project.xc(&PREVIEW).exits(0).stdout + &project.document("fixup");
+    assert_lacks(&shown, &github_token());
+    project.xc(&APPLY).exits(0);
+    assert_eq!(project.read("README.md"), format!("# New\n{}\n", github_token()));
+}

@@ -227,6 +227,7 @@ fn kill_9_in_the_middle_of_a_patch_is_rolled_back_by_the_next_daemon() {
     };
     // On a fast disk the patch may be over before the signal comes.
     for next in [&["daemon", "start"], &["status", "--no-daemon"]] {
-        (0..5).find(|_| is_caught_halfway(next));
+        let was_caught = (0..5).any(|_| is_caught_halfway(next));
+        println!("{next:?} had a patch to roll back: {was_caught}");
     }
 }
