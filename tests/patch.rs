@@ -231,3 +231,33 @@ fn kill_9_in_the_middle_of_a_patch_is_rolled_back_by_the_next_daemon() {
         println!("{next:?} had a patch to roll back: {was_caught}");
     }
 }
+
+#[test]
+fn a_reply_that_would_lose_or_misplace_code_is_refused_and_thinking_is_not_applied() {
+    let project = Project::new();
+    let text = "def a():\n    x = 1\n    return 0\n\ndef b():\n    y = 2\n    return 0\n";
+    ["a.py", "b.py"].into_iter().for_each(|path| project.write(path, text));
+    let block = |old, new| format!("<<<<<<< SEARCH\n{old}\n=======\n{new}\n>>>>>>> REPLACE\n");
+    let (first, second) = (block("    x = 1", "    x = 5"), block("    y = 2", "    y = 5"));
+    let diff = |hunk| format!("--- a/a.py\n+++ b/a.py\n{hunk}");
+    for (reply, reason) in [
+        (
+            format!(
+                "a.py\n{}",
+                block("def a():\n    x = 1", "def a(n):\n    # ... existing code ...")
+            ),
+            "the remark",
+        ),
+        (diff("@@\n def a():\n-    x = 1\n+    // rest of the function unchanged\n"), "the remark"),
+        (format!("a.py\n{first}\nb.py\n\nThis one needs it too.\n{second}"), "names no file"),
+        (format!("a.py\n{first}\nNow create `n.py`:\n```python\nz = 1\n```\n"), "plain code"),
+        (diff("@@ ... @@\n def a():\n-    x = 1\n+    x = comp"), "cut off"),
+        (diff("@@ -3,1 +3,1 @@ def b():\n-    return 0\n+    return 2\n"), "fits at lines 3 and 7"),
+    ] {
+        project.pipe(reply, &["patch", "--apply"]).exits(1).says(reason);
+        assert_eq!(project.read("a.py"), text);
+    }
+    let reply = format!("<think>\na.py\n{first}No.</think>\na.py\n{second}");
+    project.pipe(reply, &["patch", "--apply"]).exits(0);
+    assert_eq!(project.read("a.py"), text.replace("y = 2", "y = 5"));
+}

@@ -28,3 +28,9 @@ pub fn roughly(duration: jiff::SignedDuration) -> String {
         seconds => format!("{}d", seconds / 86_400),
     }
 }
+
+/// A reply without the thinking that some local models put first.
+pub fn after_thinking(reply: &str) -> &str {
+    let thinking = reply.trim_start().strip_prefix("<think>");
+    thinking.and_then(|rest| rest.split_once("</think>")).map_or(reply, |(_, answer)| answer)
+}

@@ -36,6 +36,8 @@ pub enum Unreadable {
     NoFile,
     #[error("it lacks a `---` and `+++` header or an `@@` line")]
     NoHeader,
+    #[error("the file is given as plain code; give it as a diff from /dev/null")]
+    NotADiff,
     #[error("it has a hunk or block that changes nothing")]
     NoChange,
     #[error("it is not clear where it ends and the prose begins; put it in a fence")]
@@ -54,6 +56,8 @@ pub struct Hunk {
     /// Whether it was written as a SEARCH/REPLACE block.
     pub is_block: bool,
     pub stated: Option<Stated>,
+    /// What follows its `@@ … @@`: a line that stands above it, such as its function's first.
+    pub heading: Option<Line>,
     /// Whether the file is to end in a newline, if the hunk changes that.
     pub final_newline: Option<bool>,
     /// Whether a context line that is not in the file may be one that was meant to be added.

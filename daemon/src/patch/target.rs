@@ -14,7 +14,7 @@ const PRIVATE_FOLDERS: [&str; 6] = [".git", "git~1", ".hg", ".svn", ".jj", STATE
 pub enum Forbidden {
     #[error("it is outside the project; paths count from the project's root")]
     Outside,
-    #[error("it belongs to version control or to xchecker")]
+    #[error("it belongs to version control or to xchecker, which reads its settings there")]
     Protected,
     #[error("it is reached through a link; --allow-links permits that")]
     Link,

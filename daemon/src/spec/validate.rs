@@ -1,6 +1,6 @@
 //! Judges a reply as a document.
 
-use xchecker_protocol::Phase;
+use xchecker_protocol::{Phase, text};
 
 use super::outline::Outline;
 
@@ -39,9 +39,7 @@ const REFUSING: [&str; 8] = [
 /// part of it, nor is the fence that a chat puts around it, with the remarks outside that.
 pub fn document_in(reply: &str) -> String {
     let reply = reply.replace("\r\n", "\n");
-    let reply = reply.trim();
-    let after_thinking = reply.strip_prefix("<think>").and_then(|rest| rest.split_once("</think>"));
-    let reply = after_thinking.map_or(reply, |(_, document)| document.trim());
+    let reply = text::after_thinking(&reply).trim();
     format!("{}\n", inside_fence(reply).as_deref().unwrap_or(reply).trim())
 }
 

@@ -60,6 +60,9 @@ impl<'a> Reader<'a> {
         let has_cr = |n: usize| !is_saved_with_crlf && self.lines[first + n].ends_with('\r');
         let mut hunk = hunk_of(&body, has_cr);
         hunk.maybe_prose_from = list.map(|list| body[..list].iter().filter(is_line).count());
+        let heading =
+            opening.splitn(3, "@@").nth(2).map(str::trim).filter(|heading| !heading.is_empty());
+        hunk.heading = heading.map(|heading| Line::new(Op::Keep, heading));
         hunk.stated = starts.zip(counts).map(|((old, new), counts)| {
             // A side with no lines names the line before it.
             let index = |start: usize, count| start.saturating_sub(usize::from(count > 0));
@@ -80,8 +83,13 @@ impl<'a> Reader<'a> {
                 (false, _) => Err(Unreadable::NoChange),
             };
         }
-        if let Some(counts) = counts.filter(|_| ends_reply) {
-            self.look_for_cut(&mut hunk, counts, earlier)?;
+        let ends_in_a_change = hunk.lines.last().is_some_and(|line| line.op != Op::Keep);
+        match counts {
+            Some(counts) if ends_reply => self.look_for_cut(&mut hunk, counts, earlier)?,
+            None if ends_reply && ends_in_a_change && self.ends_mid_line => {
+                return Err(Unreadable::CutOff);
+            }
+            _ => {}
         }
         Ok(Some(hunk))
     }

@@ -11,13 +11,15 @@ mod tests;
 use std::collections::HashMap;
 use std::ops::Range;
 
+use xchecker_protocol::text;
+
 pub use self::fence::INCOMPLETE;
 use self::fence::{Fence, Holds};
 use super::diff::{Edit, FilePatch, Kind, Unreadable};
 
 /// One patch for each file, in order. Whatever looks like a diff and cannot be read is there too.
 pub fn parse(reply: &str) -> Vec<FilePatch> {
-    let reply = reply.trim_start_matches('\u{feff}');
+    let reply = text::after_thinking(reply.trim_start_matches('\u{feff}'));
     let lines: Vec<&str> = reply.split_terminator('\n').collect();
     let mut reader = Reader {
         last: lines.iter().rposition(|line| !line.trim().is_empty()).unwrap_or(0),
@@ -26,6 +28,8 @@ pub fn parse(reply: &str) -> Vec<FilePatch> {
         at: 0,
         fences: Vec::new(),
         caption: None,
+        has_moved_on: false,
+        to_create: None,
         patches: Vec::new(),
     };
     while reader.at < reader.lines.len() {
@@ -45,6 +49,10 @@ struct Reader<'a> {
     fences: Vec<Fence<'a>>,
     /// The file that the latest line of prose names.
     caption: Option<String>,
+    /// Whether the prose since the last patch has spoken of another file.
+    has_moved_on: bool,
+    /// The file that the prose says to create, until a patch does.
+    to_create: Option<String>,
     patches: Vec<FilePatch>,
 }
 
@@ -70,15 +78,31 @@ impl<'a> Reader<'a> {
             self.give_up_on_fence(Unreadable::NoHeader);
         } else {
             if !text.trim().is_empty() {
-                self.caption = path::in_caption(text);
+                self.read_prose(text);
             }
             self.at += 1;
         }
     }
 
+    fn read_prose(&mut self, line: &str) {
+        self.caption = path::in_caption(line);
+        if self.fences.last().is_some_and(|fence| fence.holds != Holds::Prose) {
+            return;
+        }
+        let previous = self.patches.last().map_or("", |patch| &patch.path);
+        self.has_moved_on |= path::mentions_another(line, previous);
+        let lower = line.to_lowercase();
+        let creates = lower.contains("create ") || lower.contains("new file");
+        self.to_create = self.caption.clone().filter(|_| creates);
+    }
+
     fn pass_fence(&mut self, fence: Fence<'a>) {
         self.at += 1;
-        if self.fences.pop_if(|open| fence.closes(open)).is_some() {
+        if let Some(closed) = self.fences.pop_if(|open| fence.closes(open)) {
+            if let Some(path) = self.to_create.take().filter(|_| closed.holds == Holds::Code) {
+                let text = format!("--- /dev/null\n+++ b/{path}\n");
+                self.push(path, text, Err(Unreadable::NotADiff));
+            }
             return;
         }
         self.caption = path::in_fence_info(fence.info).or(self.caption.take());
@@ -105,14 +129,17 @@ impl<'a> Reader<'a> {
     /// The file that a diff or block with no name of its own is about.
     fn file_in_question(&mut self) -> Option<String> {
         let previous = self.patches.last().map(|patch| patch.path.clone());
-        self.caption.take().or(previous).filter(|path| !path.is_empty())
+        self.caption
+            .take()
+            .or(previous.filter(|_| !self.has_moved_on))
+            .filter(|path| !path.is_empty())
     }
 
     fn push(&mut self, path: String, text: String, edit: Result<Edit, Unreadable>) {
         let edit =
             edit.and_then(|edit| if path.is_empty() { Err(Unreadable::NoFile) } else { Ok(edit) });
         self.patches.push(FilePatch { path, text, edit });
-        self.caption = None;
+        (self.caption, self.to_create, self.has_moved_on) = (None, None, false);
         if let Some(fence) = self.fences.last_mut() {
             fence.has_patch = true;
         }

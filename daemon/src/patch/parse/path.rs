@@ -1,5 +1,7 @@
 //! File names as headers, captions and fences give them.
 
+use std::path::Path;
+
 /// The name on a `---`, `+++` or `rename` line. `None` is `/dev/null`.
 pub fn in_header(text: &str) -> Option<String> {
     let name = text.trim_start().split('\t').next().unwrap_or_default().trim().trim_matches('`');
@@ -65,6 +67,17 @@ pub fn in_caption(line: &str) -> Option<String> {
         path.contains('/') || path.rsplit('.').next().is_some_and(|end| end.len() <= 4)
     };
     paths.next().filter(|path| is_file(path) && paths.next().is_none()).map(str::to_owned)
+}
+
+/// Whether a line of prose has a file name like `previous`, that is not it.
+pub fn mentions_another(line: &str, previous: &str) -> bool {
+    let extension = |path| Path::new(path).extension();
+    let words = line.split(|c: char| !c.is_alphanumeric() && !"/._-".contains(c));
+    words.map(|word| word.trim_end_matches('.').trim_start_matches("./")).any(|word| {
+        let is_like_it = extension(word)
+            .is_some_and(|own| word.contains('/') || Some(own) == extension(previous));
+        is_like_it && !Path::new(previous).ends_with(word)
+    })
 }
 
 /// The name in ```` ```rust src/lib.rs ```` or ```` ```rust:src/lib.rs ````.

@@ -32,6 +32,7 @@ pub fn locate(hunks: &[&Hunk], source: &Source<'_>) -> Result<Vec<Fit>, Unplaced
             return Err(Unplaced::Indentation { line: fit.lines.start + 1 });
         }
         refuse_if_meant_for_twin(hunk, fit, source)?;
+        refuse_if_heading_disagrees(hunk, fit, source)?;
         refuse_if_short_of_edge(hunk, fit, source)?;
     }
     Ok(fits)
@@ -151,6 +152,24 @@ fn refuse_if_meant_for_twin(hunk: &Hunk, fit: &Fit, source: &Source<'_>) -> Resu
     let nearly_fits = (context_fits || (there >= 2 && there * 2 > telling.len()))
         && !source.has_at(stated, &keys);
     if nearly_fits { Err(first_difference(hunk, stated, source)) } else { Ok(()) }
+}
+
+/// The numbers chose a place above the hunk's heading, and it also fits below that.
+fn refuse_if_heading_disagrees(
+    hunk: &Hunk,
+    fit: &Fit,
+    source: &Source<'_>,
+) -> Result<(), Unplaced> {
+    let heading =
+        hunk.heading.as_ref().and_then(|heading| source.places(source.key(heading)).first());
+    let keys = source.keys_of(hunk.before());
+    let Some(&heading) = heading.filter(|&&at| at >= fit.lines.end && !keys.is_empty()) else {
+        return Ok(());
+    };
+    match source.find(&keys)?.into_iter().find(|&start| start >= heading) {
+        Some(other) => Err(Unplaced::Ambiguous { lines: vec![fit.lines.start + 1, other + 1] }),
+        None => Ok(()),
+    }
 }
 
 /// Context on one side only is how a diff adds to the start or end of a file. If a line is left

@@ -1,6 +1,7 @@
 //! Applies hunks to a text. It forgives what cannot change where a hunk goes, and never guesses.
 //! Everything here is a pure function.
 
+mod elision;
 mod fit;
 mod indent;
 mod locate;
@@ -41,6 +42,8 @@ pub enum Unplaced {
     Indentation { line: usize },
     #[error("two hunks change line {line}")]
     Overlap { line: usize },
+    #[error("it would replace code with the remark `{remark}`; leave out what does not change")]
+    Elided { remark: String },
     #[error("its last hunk is cut off")]
     CutOff,
     #[error("too many lines are alike to search them all; it needs exact context and line numbers")]
@@ -108,6 +111,7 @@ fn apply_together<'a>(
     let hunks: Vec<Cow<'_, Hunk>> = hunks.map(|hunk| without_prose(hunk, &source)).collect();
     let hunks: Vec<&Hunk> = hunks.iter().map(AsRef::as_ref).collect();
 
+    hunks.iter().try_for_each(|hunk| elision::refuse(hunk))?;
     let mut replacements = Vec::new();
     let mut final_newline = source.endings.last() != Some(&"");
     let fits = locate::locate(&hunks, &source)?;
