@@ -17,10 +17,10 @@ use xchecker_protocol::daemon::{Hello, StopMode};
 use xchecker_protocol::endpoint::peer_is_this_user;
 use xchecker_protocol::{Caller, Failure};
 
-use super::connection;
 use super::dispatch::Dispatcher;
 use super::handlers::Handlers;
 use super::listener::{Claim, KNOCK_FILE};
+use super::{connection, memory};
 use crate::config::{Config, Host, Project};
 use crate::jobs::{Jobs, Role};
 use crate::patch::{Journal, Tree};
@@ -30,6 +30,8 @@ use crate::spec::Engine;
 const FAREWELL: Duration = Duration::from_millis(500);
 /// How often the daemon checks on itself when it cannot be told of file events.
 const POLL: Duration = Duration::from_secs(2);
+/// How long after its last work the daemon gives memory back.
+const SETTLED: Duration = Duration::from_secs(1);
 /// The shortest `idle_timeout`. The config is not read until the daemon has been idle this long.
 const SHORTEST_IDLE: Duration = Duration::from_secs(1);
 
@@ -89,7 +91,7 @@ pub async fn serve_all(
     tracing::info!(version = xchecker_protocol::VERSION, pid = std::process::id(), "listening");
 
     let mut connections = JoinSet::new();
-    let mut last_active = Instant::now();
+    let (mut last_active, mut trimmed_after) = (Instant::now(), None);
     let reason = loop {
         let load = *jobs.load.borrow_and_update();
         if load.stopping && load.jobs() == 0 {
@@ -110,6 +112,10 @@ pub async fn serve_all(
                 }
             },
             Some(_) = connections.join_next() => last_active = Instant::now(),
+            () = sleep_until(last_active + SETTLED), if load.jobs() == 0 && trimmed_after != Some(last_active) => {
+                memory::give_back();
+                trimmed_after = Some(last_active);
+            }
             changed = jobs.load.changed() => match changed {
                 Ok(()) => last_active = Instant::now(),
                 Err(_) => break "the scheduler has stopped",

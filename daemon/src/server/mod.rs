@@ -7,6 +7,7 @@ mod handlers;
 mod lifecycle;
 mod listener;
 mod log;
+mod memory;
 
 use std::io::Write;
 use std::path::PathBuf;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Unplaced;
 use super::fit::Fit;
-use super::source::{Source, trimmed};
+use super::source::{Source, has_words, trimmed};
 use crate::patch::diff::{Hunk, Line, Op};
 
 const TAB_WIDTHS: [usize; 4] = [4, 2, 8, 3];
@@ -15,6 +15,7 @@ struct Pair<'a> {
     found: &'a str,
     op: Op,
     at: usize,
+    has_words: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -69,6 +70,7 @@ impl<'a> Rule<'a> {
                 quoted: indent(&line.text),
                 found: indent(source.lines[at]),
                 op: line.op,
+                has_words: has_words(&line.text),
                 at,
             })
         };
@@ -80,6 +82,10 @@ impl<'a> Rule<'a> {
             return Ok(UNCHANGED);
         };
         if only_context_is_off(&pairs, &added) {
+            // Context that lacks its marks and a hunk that is outdented by one look the same.
+            if added.contains("") && pairs.iter().all(|pair| pair.quoted != pair.found) {
+                return Err(Unplaced::Indentation { line: odd.at + 1 });
+            }
             return Ok(UNCHANGED);
         }
 
@@ -170,7 +176,10 @@ fn rules_for<'a>(odd: &Pair<'a>, pairs: &[Pair<'a>], added: &BTreeSet<&str>) -> 
     let shallower =
         odd.quoted.strip_suffix(odd.found).map(|remove| Rule::Prefix { remove, add: "" });
     let scaled = [1, 4].map(|halves| columns(TAB_WIDTHS[0], halves));
-    let scaled = scaled.into_iter().filter(|rule| !with_tabs && rule.is_unshifted());
+    // A lone brace at twice the depth is more likely another brace.
+    let is_borne_out = pairs.iter().any(|pair| pair.has_words && pair.quoted != pair.found);
+    let scaled =
+        scaled.into_iter().filter(|rule| is_borne_out && !with_tabs && rule.is_unshifted());
     let retabbed = TAB_WIDTHS.map(|tab| columns(tab, 2)).into_iter().find(Rule::is_unshifted);
     deeper.into_iter().chain(shallower).chain(scaled).chain(retabbed).collect()
 }

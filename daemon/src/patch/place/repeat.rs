@@ -44,9 +44,8 @@ fn result_at(hunk: &Hunk, fit: &Fit, source: &Source<'_>) -> Result<Option<usize
     if after.is_empty() {
         return Ok(None);
     }
-    if !is_pinned(hunk, fit, source)
-        && let Some(start) = added_nearby(hunk, fit, source)
-    {
+    let is_surely_new = is_pinned(hunk, fit, source) || (fit.is_whole() && takes_words_away(hunk));
+    if !is_surely_new && let Some(start) = added_nearby(hunk, fit, source) {
         return Ok(Some(start));
     }
     if !fit.is_whole() {
@@ -97,6 +96,12 @@ fn is_pinned(hunk: &Hunk, fit: &Fit, source: &Source<'_>) -> bool {
     fit.is_whole()
         && hunk.stated.is_some_and(|stated| stated.adds_up && stated.old == fit.lines.start)
         && (ends_in_context || fit.lines.end == source.len())
+}
+
+/// Then the hunk cannot have been applied where it fits, whatever lines it only moves.
+fn takes_words_away(hunk: &Hunk) -> bool {
+    let left: BTreeSet<&str> = hunk.after().map(|line| trimmed(&line.text)).collect();
+    hunk.only(Op::Remove).any(|line| has_words(&line.text) && !left.contains(trimmed(&line.text)))
 }
 
 fn only_repeats_its_context(hunk: &Hunk) -> bool {

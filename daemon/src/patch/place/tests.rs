@@ -172,3 +172,12 @@ fn a_search_through_lines_that_are_all_alike_is_given_up() {
     let hunk = format!("@@\n{}-x\n", " x\n".repeat(500));
     assert_eq!(patched(&"x\n".repeat(20_000), &hunk), Err(Unplaced::TooRepetitive));
 }
+
+#[test]
+fn indentation_is_not_inferred_from_a_brace_or_from_context_that_is_off_by_one() {
+    let nested = "mod a {\n    fn b() {\n        if c {\n        }\n    }\n};\n\nfn next() {\n";
+    let skips_a_brace = "@@\n         }\n };\n+fn new() {\n+    body();\n+}\n \n fn next() {\n";
+    assert!(patched(nested, skips_a_brace).unwrap().contains("\n    body();\n"));
+    let result = patched("    one line\n    another\n", "@@\n    one line\n    another\n+flush\n");
+    assert_eq!(result, Err(Unplaced::Indentation { line: 1 }));
+}
