@@ -58,6 +58,11 @@ impl Entry {
         self.key != self.written
     }
 
+    /// The value, with no quotes around a string.
+    pub fn text(&self) -> String {
+        self.value.as_str().map_or_else(|| self.value.to_string(), str::to_owned)
+    }
+
     /// `path:line`, or the name of the variable.
     pub fn location(&self) -> String {
         self.location_of(self.written.len())

@@ -258,7 +258,7 @@ impl Project {
     pub fn portable_flags(&self) -> impl Iterator<Item = (String, String)> {
         let flags = self.entries.iter().filter(|entry| entry.source == ConfigSource::Cli);
         flags.filter(|entry| !entry.value.is_array()).filter_map(|entry| {
-            let value = entry.value.as_str().map_or_else(|| entry.value.to_string(), str::to_owned);
+            let value = entry.text();
             (!Path::new(&value).is_absolute())
                 .then(|| (entry.key.join("."), self.fit_to_commit(&value)))
         })

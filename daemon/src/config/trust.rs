@@ -41,7 +41,7 @@ impl Project {
         };
         let own = self.entries.iter().filter(|entry| entry.source == ConfigSource::Config);
         own.filter(is_in_effect).filter_map(|entry| {
-            let text = entry.value.as_str().map_or_else(|| entry.value.to_string(), str::to_owned);
+            let text = entry.text();
             let key: Vec<&str> = entry.key.iter().map(String::as_str).collect();
             match key[..] {
                 ["hooks", _, _, "command"] => Some((PermissionKind::Hook, entry, text)),

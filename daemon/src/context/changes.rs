@@ -55,11 +55,11 @@ impl Heard {
 impl Changes {
     /// Only inotify is known to deliver the events of all folders in the order that they happened.
     pub fn start(root: &Path, run_dir: &Path) -> Option<Self> {
-        let barriers = run_dir.join("barriers");
-        let _ = fs::create_dir(&barriers);
         if !cfg!(target_os = "linux") {
             return None;
         }
+        let barriers = run_dir.join("barriers");
+        let _ = fs::create_dir(&barriers);
         let heard = Arc::<(Mutex<Heard>, Condvar)>::default();
         let (shared, own) = (heard.clone(), barriers.clone());
         let on_event = move |event| {

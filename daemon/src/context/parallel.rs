@@ -1,6 +1,7 @@
 //! Spreads work over the machine's cores.
 
 use std::num::NonZero;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
@@ -8,7 +9,10 @@ use std::thread;
 const MAX_THREADS: usize = 8;
 
 pub fn threads() -> usize {
-    thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS)
+    // On Linux, asking reads the files of the control group.
+    static THREADS: LazyLock<usize> =
+        LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS));
+    *THREADS
 }
 
 /// The results, in the order of `items`.

@@ -72,7 +72,7 @@ pub struct Segment {
 
 impl Segment {
     /// The slot of each file that has the term, with the count.
-    pub fn postings(&self, field: Field, term: Term) -> impl Iterator<Item = (usize, f32)> + Clone {
+    pub fn postings(&self, field: Field, term: Term) -> impl Iterator<Item = (usize, f32)> {
         let start = |at: usize| {
             self.terms.get(at).map_or(self.postings.len(), |&(_, start)| start as usize)
         };

@@ -19,5 +19,5 @@ pub use self::diff::FilePatch;
 pub use self::journal::{Journal, Undo};
 pub use self::parse::{INCOMPLETE, parse};
 pub use self::record::Bookkeeping;
-pub use self::show::as_given;
+pub use self::show::{as_given, redacted};
 pub use self::target::{Tree, Workspace};

@@ -9,6 +9,7 @@ use xchecker_protocol::patch::{Effect, FileDiff};
 
 use super::changes::Content;
 use super::diff::{FilePatch, Kind, Op};
+use crate::secrets::Scanner;
 
 const CONTEXT: usize = 3;
 /// After this long, a diff that is longer than it need be will do.
@@ -49,6 +50,12 @@ pub fn diff(old: Side<'_>, new: Side<'_>) -> FileDiff {
     let path = new.or(old).map_or("", |(name, _)| name).to_owned();
     let diff = header(old, new, !hunks.is_empty()) + &hunks;
     FileDiff { path, effect, added, removed, diff, refused: None }
+}
+
+/// The diff as it may be shown to a client.
+pub fn redacted(scanner: &Scanner, file: FileDiff) -> FileDiff {
+    let redact = |text: &str| scanner.redact(text).into_owned();
+    FileDiff { diff: redact(&file.diff), refused: file.refused.as_deref().map(redact), ..file }
 }
 
 /// A patch in its own words, for one that is not placed.

@@ -29,7 +29,7 @@ pub fn patch(project: &Project, reply: &str, apply: bool) -> Result<PatchReport,
         })
     };
     let files: Vec<FileDiff> =
-        patches.iter().map(place).map(|file| redacted(project, file)).collect();
+        patches.iter().map(place).map(|file| patch::redacted(&project.scanner, file)).collect();
     if let Some(reason) = files.iter().find_map(FileDiff::refusal) {
         let failure = Failure::failed(format!("no file was changed, because {reason}"))
             .hint("correct or delete that diff, or give the model this reason and ask again");
@@ -47,7 +47,11 @@ pub fn patch(project: &Project, reply: &str, apply: bool) -> Result<PatchReport,
 pub fn undo(project: &Project, dry_run: bool) -> Result<PatchReport, Failure> {
     let journal = journal(project, !dry_run)?;
     let undo = Undo::latest(&Tree::of(project))?;
-    let files = undo.outstanding().iter().map(|change| redacted(project, change.diff())).collect();
+    let files = undo
+        .outstanding()
+        .iter()
+        .map(|change| patch::redacted(&project.scanner, change.diff()))
+        .collect();
     if let Some(journal) = journal {
         let owner = undo.spec_id.as_ref();
         let held = hold(project, &specs(project)?, undo.outstanding(), owner, "xc undo")?;
@@ -112,9 +116,4 @@ fn hold(
         specs.iter().filter(is_involved).map(lock).collect::<Result<_, _>>()?;
     held.iter().try_for_each(|spec| fixup::keep_replaced(spec, changes))?;
     Ok(held)
-}
-
-fn redacted(project: &Project, file: FileDiff) -> FileDiff {
-    let redact = |text: &str| project.scanner.redact(text).into_owned();
-    FileDiff { diff: redact(&file.diff), refused: file.refused.as_deref().map(redact), ..file }
 }

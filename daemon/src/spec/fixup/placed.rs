@@ -67,10 +67,7 @@ impl Placed {
     }
 
     pub fn report(&self, project: &Project) -> Fixups {
-        let redacted = |Entry { file, .. }: &Entry| FileDiff {
-            diff: project.scanner.redact(&file.diff).into_owned(),
-            ..file.clone()
-        };
+        let redacted = |entry: &Entry| patch::redacted(&project.scanner, entry.file.clone());
         let files = self.entries.iter().map(redacted).collect();
         Fixups { applied: self.applied, applied_earlier: false, files }
     }
