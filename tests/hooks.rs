@@ -130,15 +130,26 @@ fn a_hook_that_overruns_is_cancelled_or_floods_ends_with_all_its_processes() {
 fn a_formatter_over_all_the_documents_leaves_them_fresh() {
     let (project, server) = hooked(
         r#"[hooks.post_phase.design]
-command = 'cd $XCHECKER_PROJECT_ROOT; for file in .xchecker/specs/csv/artifacts/*; do echo Formatted >>$file; done'"#,
+command = 'cd $XCHECKER_PROJECT_ROOT; for file in .xchecker/specs/csv/artifacts/*; do sed -i "s/^- Note/* Note/" $file; done'"#,
     );
     project.xc_in("src", &["run", "csv", "--idea", IDEA]).exits(0);
-    assert_has(&project.document("requirements"), "Formatted");
+    assert_has(&project.document("requirements"), "* Note");
     assert_eq!(
         (&*project.phases("freshness"), server.calls()),
         ("fresh fresh fresh fresh fresh fresh", 5)
     );
     assert_lacks(&project.phases("edited"), "true");
+}
+
+#[test]
+fn new_words_in_an_earlier_document_count_even_if_they_come_while_a_hook_runs() {
+    let (project, _server) = hooked(&format!(
+        "[hooks.post_phase.design]\ncommand = 'echo More | tee -a $XCHECKER_DOCUMENT README.md {}'",
+        documents::REQUIREMENTS_PATH
+    ));
+    project.xc(&["run", "csv", "--idea", IDEA, "--through", "tasks"]).exits(0);
+    assert_eq!(project.phases("freshness"), "fresh stale fresh null null null");
+    assert_eq!(project.phases("edited"), "true false false false false false");
 }
 
 #[test]

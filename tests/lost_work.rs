@@ -1,5 +1,7 @@
 //! Nothing that a user typed or paid for is lost.
 
+use std::time::Duration;
+
 use crate::support::*;
 
 const DESIGN: [&str; 4] = ["resume", "csv", "--phase", "design"];
@@ -26,9 +28,14 @@ fn clean_asks_first_and_keeps_the_idea_unless_it_is_hard() {
     assert_eq!(project.files(""), before);
 
     project.xc(&["clean", "csv", "--yes"]).exits(0);
-    assert_eq!(
-        project.files(".xchecker/specs").into_values().collect::<Vec<_>>(),
-        [documents::for_phase("requirements"), documents::for_phase("design"), format!("{IDEA}\n")]
+    assert_eq!(project.read(IDEA_PATH), format!("{IDEA}\n"));
+    assert!(
+        !project.has(".xchecker/specs/csv/artifacts")
+            && !project.has(".xchecker/specs/csv/receipts")
+    );
+    assert_has(
+        &project.history(),
+        &(documents::for_phase("requirements") + &documents::for_phase("design")),
     );
     project.xc(&["clean", "csv", "--hard"]).exits(0);
     assert!(!project.has(".xchecker/specs/csv"));
@@ -100,7 +107,7 @@ fn a_new_idea_keeps_the_old_one_and_stray_input_replaces_none() {
         .says("has an idea already");
     project.pipe("Export it as TSV", &["spec", "csv"]).exits(0);
     assert_eq!(project.read(".xchecker/specs/csv/problem_statement.txt"), "Export it as TSV\n");
-    assert_eq!(project.history(), format!("{IDEA}\n"));
+    assert_has(&project.history(), IDEA);
 }
 
 #[test]
@@ -149,4 +156,32 @@ fn cleaning_keeps_a_copy_of_what_the_user_wrote() {
     project.xc(&["clean", "csv", "--yes"]).exits(0);
     assert!(!project.has(".xchecker/specs/csv/artifacts"));
     assert_has(&project.history(), "MARK_by_hand\nMARK_notes");
+}
+
+/// The reply comes at once, so the saves fall before the call, during it, among the writes and after.
+#[test]
+fn a_save_at_any_moment_of_a_phase_is_never_overwritten() {
+    let (project, server) = Project::through("design");
+    let (path, design) = (Project::document_path("design"), documents::for_phase("design"));
+    let mut random = fastrand::Rng::with_seed(100);
+    let (mut window, mut superseded) = (Duration::from_millis(10), 0);
+    for round in 0..100 {
+        let (reply, mine) =
+            (format!("{design}Reply {round}.\n"), format!("{design}Mine {round}.\n"));
+        server.script([Reply::Whole(reply)]);
+        let client = project.start(&DESIGN);
+        server.await_calls(round + 1);
+        std::thread::sleep(window.mul_f64(2.0 * random.f64()));
+        match round % 2 {
+            0 => project.write(&path, &mine),
+            _ => project.save_by_rename(&path, &mine),
+        }
+        let was_first = client.wait().code == Some(1);
+        assert_eq!(project.document("design"), mine);
+        assert_has(&project.history(), &format!("Reply {round}."));
+        // The saves home in on the moment of the write, however fast this machine is.
+        window = window.mul_f64(if was_first { 1.2 } else { 0.8 });
+        superseded += usize::from(was_first);
+    }
+    assert!((1..100).contains(&superseded), "{superseded} of the saves came before the write");
 }

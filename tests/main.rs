@@ -4,11 +4,16 @@
 
 mod support;
 
+mod approval;
 mod budgets;
 mod chat_window;
+mod clarify;
 mod commands;
 mod config;
 mod fixup;
+mod freshness;
+mod freshness_model;
+mod history;
 mod hooks;
 mod http_providers;
 mod lifecycle;
@@ -23,7 +28,10 @@ mod processes;
 mod program_providers;
 mod queue;
 mod recovery;
+mod revision;
 mod secrets;
 mod trust;
 mod validation;
+mod verify;
+mod watch;
 mod wire;

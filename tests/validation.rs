@@ -59,7 +59,7 @@ fn a_reply_that_has_lost_the_structure_never_replaces_the_document() {
         ("tasks", "# Plan"),
         ("review", "Fine."),
     ] {
-        server.script([Reply::Whole(reply.into())]);
+        server.script([Reply::Whole(reply.into()), Reply::Whole(reply.into())]);
         project
             .fails(&["resume", "csv", "--phase", phase], phase, 1)
             .says("the current document stays");

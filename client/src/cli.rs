@@ -1,8 +1,9 @@
 //! The command line. Each command's arguments are beside its code, in `commands/`.
 
 use crate::commands::{
-    attach, budget, cancel, clean, context, daemon, demo, doctor, init, patch, prompt, resume, run,
-    spec, status, submit, trust, undo,
+    approve, attach, budget, cancel, clarify, clean, context, daemon, demo, diff, doctor, history,
+    init, patch, prompt, restore, resume, revise, run, spec, status, submit, trust, undo, verify,
+    watch, why,
 };
 use crate::flags::Flags;
 
@@ -34,8 +35,26 @@ pub enum Command {
     Spec(spec::Args),
     /// Run one phase, even if it is fresh
     Resume(resume::Args),
+    /// Ask for a change, and carry it through the documents
+    Revise(revise::Args),
+    /// Answer a model's questions about the idea
+    Clarify(clarify::Args),
+    /// Approve a document as it reads now
+    Approve(approve::Args),
+    /// Keep specs up to date as their files change
+    Watch(watch::Args),
     /// Show the state of one spec, or of all
     Status(status::Args),
+    /// Show what has changed under a spec's documents
+    Why(why::Args),
+    /// List every version of a spec's files, or print one
+    History(history::Args),
+    /// Show the latest changes, or compare versions
+    Diff(diff::Args),
+    /// Make earlier versions current again
+    Restore(restore::Args),
+    /// Check documents against their receipts
+    Verify(verify::Args),
     /// Show what would be sent to the model, and what would be left out
     Context(context::Args),
     /// Print a phase's prompt, to paste into any chat

@@ -108,6 +108,9 @@ pub async fn running(location: &Location) -> Option<(Client, Hello)> {
 
 /// Stops a daemon, and waits until it has let go of the state directory.
 pub async fn stop(client: &Client, mode: StopMode) {
+    if client.daemon_status().await.is_ok_and(|status| status.watches > 0) {
+        render::note("the daemon's watches end with it; `xc watch` starts one again");
+    }
     if let Ok(jobs @ 1..) = client.stop(Some(mode)).await
         && mode == StopMode::FinishJobs
     {

@@ -81,3 +81,12 @@ pub fn confirm(question: &str, flag: &str) -> Result<bool, Failure> {
     let _ = io::stdin().read_line(&mut answer);
     Ok(matches!(&*answer.trim().to_lowercase(), "y" | "yes"))
 }
+
+/// A line typed at the terminal, trimmed. `None` at the end of input.
+pub async fn line(prompt: &str) -> Option<String> {
+    eprint!("{prompt}");
+    // A thread of its own, which the process does not wait for once it is interrupted.
+    let (typed, line) = tokio::sync::oneshot::channel();
+    std::thread::spawn(|| typed.send(io::stdin().lines().next().and_then(Result::ok)));
+    Some(line.await.ok()??.trim().to_owned())
+}

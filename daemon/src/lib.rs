@@ -13,5 +13,6 @@ mod server;
 mod setup;
 mod spec;
 mod store;
+mod watch;
 
 pub use server::main;

@@ -6,7 +6,7 @@ use xchecker_protocol::{Failure, Phase, SpecId};
 use crate::config::Project;
 use crate::config::ProviderKind::{Anthropic, ClaudeCli, GeminiCli, OpenAiCompatible, OpenRouter};
 use crate::llm::Provider;
-use crate::spec::Engine;
+use crate::spec::{Engine, Sent};
 use crate::store::{SpecDir, SpecWriter, files};
 
 /// OpenRouter has no default model, and this one lets it choose.
@@ -73,7 +73,9 @@ pub fn clean(
     let removed = if dry_run {
         dir.folders_in(scope)
     } else {
-        SpecWriter::briefly(&project.state_dir, &spec_id, "xc clean")?.clean(scope)?
+        let spec = SpecWriter::briefly(&project.state_dir, &spec_id, "xc clean")?;
+        Sent::forget(project, &spec_id);
+        spec.clean(scope)?
     };
     Ok(Cleaned { spec_id, removed })
 }

@@ -7,16 +7,20 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Value, json};
 
+use crate::audit::{Explanation, Verification};
 use crate::budget::Spending;
+use crate::clarify::{Answer, Clarified};
 use crate::daemon::{DaemonStatus, Hello, StopMode};
+use crate::history::{Differences, Restored, VersionList, VersionText};
 use crate::job::{Event, Plan, Prompt, RunRequest, Submitted};
 use crate::lock::{Lease, LeaseId, LockList};
 use crate::packet::PacketManifest;
 use crate::patch::PatchReport;
 use crate::project::{CleanScope, Cleaned, Diagnosis, ProjectSetup, SpecSetup};
 use crate::queue::JobList;
-use crate::status::{SpecList, SpecStatus};
+use crate::status::{SpecList, SpecProgress, SpecStatus};
 use crate::trust::Trust;
+use crate::watch::{WatchList, WatchRequest, WatchStatus};
 use crate::{Caller, Failure, JobId, Phase, SpecId};
 
 macro_rules! api {
@@ -41,6 +45,20 @@ macro_rules! api {
                 param_kind = map
             )]
             async fn follow(&self, job_id: JobId, from: Option<usize>) -> SubscriptionResult;
+
+            /// Starts a watch, or joins the same one, and streams its state as `watch.event`.
+            #[subscription(
+                name = "watch.subscribe" => "watch.event",
+                unsubscribe = "watch.unsubscribe",
+                item = WatchStatus,
+                param_kind = map,
+                with_extensions
+            )]
+            async fn watch(
+                &self,
+                request: Option<WatchRequest>,
+                caller: Option<Caller>,
+            ) -> SubscriptionResult;
         }
 
         fn declared_methods(schemas: &mut SchemaGenerator) -> Vec<Value> {
@@ -95,10 +113,48 @@ api! {
     ) -> PacketManifest;
 
     /// Gives the prompt of a phase, storing `idea` first if there is one. Hand the answer in
-    /// through `job.submit`, with a `reply` goal.
+    /// through `job.submit`, with a `reply` goal. With `fresh`, it does not show the current document.
     "spec.prompt" fn prompt(
-        spec_id: SpecId, phase: Phase, idea: Option<String>, caller: Option<Caller>
+        spec_id: SpecId, phase: Phase, idea: Option<String>, fresh: Option<bool>,
+        caller: Option<Caller>
     ) -> Prompt;
+
+    /// Says which inputs have changed under the documents, or under that of `phase`, and how.
+    "spec.why" fn why(spec_id: SpecId, phase: Option<Phase>, caller: Option<Caller>) -> Explanation;
+
+    /// Checks the documents against their receipts, and each receipt against those of its inputs.
+    /// With no ids, checks every spec.
+    "spec.verify" fn verify(spec_ids: Option<Vec<SpecId>>, caller: Option<Caller>) -> Verification;
+
+    /// Records that a document is approved as it reads now, or with `revoke` that it is not.
+    "spec.approve" fn approve(
+        spec_id: SpecId, phase: Phase, revoke: Option<bool>, caller: Option<Caller>
+    ) -> SpecProgress;
+
+    /// Adds to the idea the answers to questions from a job with the `clarify` goal.
+    "spec.answer" fn answer(
+        spec_id: SpecId, answers: Vec<Answer>, caller: Option<Caller>
+    ) -> Clarified;
+
+    /// Lists the versions of a spec's files, or of one phase's document.
+    "history.list" fn history(
+        spec_id: SpecId, phase: Option<Phase>, caller: Option<Caller>
+    ) -> VersionList;
+
+    /// Gives the text of a version.
+    "history.show" fn version(spec_id: SpecId, number: usize, caller: Option<Caller>) -> VersionText;
+
+    /// Compares version `from` with version `to`, or with its file as it is now. With neither,
+    /// gives the latest change to each file, or to the document of `phase`.
+    "history.diff" fn diff(
+        spec_id: SpecId, from: Option<usize>, to: Option<usize>, phase: Option<Phase>,
+        caller: Option<Caller>
+    ) -> Differences;
+
+    /// Makes versions current again. What they replace stays in the history.
+    "history.restore" fn restore(
+        spec_id: SpecId, numbers: Vec<usize>, caller: Option<Caller>
+    ) -> Restored;
 
     /// Places the diffs and SEARCH/REPLACE blocks of a model's reply, and with `apply` writes them,
     /// wholly or not at all. A diff that is refused is part of the result, not an error.
@@ -120,6 +176,15 @@ api! {
 
     /// Cancels a job. Returns false if it had already ended.
     "job.cancel" fn cancel(job_id: JobId) -> bool;
+
+    /// Starts a watch that goes on with no subscriber, or detaches the same one if it is running.
+    "watch.start" fn start_watch(request: Option<WatchRequest>, caller: Option<Caller>) -> WatchStatus;
+
+    /// Lists the watches.
+    "watch.list" fn watches() -> WatchList;
+
+    /// Ends the watches that cover any of these specs, or all, and cancels their runs. Returns them.
+    "watch.stop" fn stop_watches(spec_ids: Option<Vec<SpecId>>) -> WatchList;
 
     /// Takes a spec's lock, in the name of `holder`, for `ttl_seconds` (by default, the config's
     /// `lock_ttl_seconds`). `force` breaks a stale lease.
@@ -164,16 +229,16 @@ pub fn openrpc() -> Value {
     let params = vec![param::<JobId>("job_id", schemas), param::<Option<usize>>("from", schemas)];
     let about = "Streams a job's events as `job.event` notifications, from number `from` \
                  (default 0) to its last. Returns the subscription's id.";
-    let mut subscribe = method::<u64>("job.subscribe", about, params, schemas);
-    subscribe["x-notification"] =
-        json!({"method": "job.event", "schema": schemas.subschema_for::<Event>()});
-    methods.push(subscribe);
+    methods.extend(subscription::<Event>("job", about, params, schemas));
 
-    let params = vec![param::<u64>("subscription", schemas)];
-    let mut unsubscribe =
-        method::<bool>("job.unsubscribe", "Ends a subscription early.", params, schemas);
-    unsubscribe["paramStructure"] = "by-position".into();
-    methods.push(unsubscribe);
+    let params = vec![
+        param::<Option<WatchRequest>>("request", schemas),
+        param::<Option<Caller>>("caller", schemas),
+    ];
+    let about = "Starts a watch, or joins the same one, and streams its state as `watch.event` \
+                 notifications. Unless it is detached, it ends with its last subscriber. Returns \
+                 the subscription's id.";
+    methods.extend(subscription::<WatchStatus>("watch", about, params, schemas));
 
     schemas.subschema_for::<Failure>();
     json!({
@@ -182,6 +247,24 @@ pub fn openrpc() -> Value {
         "methods": methods,
         "components": {"schemas": schemas.take_definitions(true)},
     })
+}
+
+/// `<noun>.subscribe` and `<noun>.unsubscribe`.
+fn subscription<Item: JsonSchema>(
+    noun: &str,
+    about: &str,
+    params: Vec<Value>,
+    schemas: &mut SchemaGenerator,
+) -> [Value; 2] {
+    let mut subscribe = method::<u64>(&format!("{noun}.subscribe"), about, params, schemas);
+    subscribe["x-notification"] =
+        json!({"method": format!("{noun}.event"), "schema": schemas.subschema_for::<Item>()});
+
+    let (name, params) =
+        (format!("{noun}.unsubscribe"), vec![param::<u64>("subscription", schemas)]);
+    let mut unsubscribe = method::<bool>(&name, "Ends a subscription early.", params, schemas);
+    unsubscribe["paramStructure"] = "by-position".into();
+    [subscribe, unsubscribe]
 }
 
 fn method<Result: JsonSchema>(

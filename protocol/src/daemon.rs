@@ -45,6 +45,8 @@ pub struct DaemonStatus {
     pub started_at: Timestamp,
     pub jobs_running: usize,
     pub jobs_queued: usize,
+    #[serde(default)]
+    pub watches: usize,
     /// Null unless the repository is being read.
     pub indexing: Option<Indexing>,
 }

@@ -6,10 +6,12 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::clarify::Question;
 use crate::lock::LeaseId;
 use crate::packet::PacketManifest;
 use crate::patch::FileDiff;
 use crate::queue::Urgency;
+use crate::status::{Freshness, SpecProgress};
 use crate::{Failure, JobId, Phase, SpecId};
 
 /// Work to do on one spec.
@@ -21,6 +23,9 @@ pub struct RunRequest {
     pub goal: Goal,
     /// Makes the spec, or replaces its idea and keeps the old one in its history.
     pub idea: Option<String>,
+    /// Write the goal's one phase from nothing, rather than revise its document.
+    #[serde(default)]
+    pub fresh: bool,
     /// Apply the review's diffs rather than preview them.
     #[serde(default)]
     pub apply_fixups: bool,
@@ -45,6 +50,7 @@ impl RunRequest {
             spec_id,
             goal,
             idea: None,
+            fresh: false,
             apply_fixups: false,
             strict_lock: false,
             wait: false,
@@ -64,6 +70,13 @@ pub enum Goal {
     Phase(Phase),
     /// Take this text as the model's reply for a phase, with no call.
     Reply { phase: Phase, text: String },
+    /// Make this change to one document. With no phase, add it to the idea, and carry it through
+    /// every document that there is.
+    Revise { phase: Option<Phase>, instruction: String },
+    /// Of the phases that have run before, run the stale ones and these drifted ones.
+    Refresh { drifted: Vec<Phase> },
+    /// Ask what the idea leaves open. Questions that still stand are not paid for again.
+    Clarify,
 }
 
 impl Default for Goal {
@@ -73,11 +86,12 @@ impl Default for Goal {
 }
 
 impl Goal {
-    /// The phases that the goal covers, in order.
-    pub fn phases(&self) -> Vec<Phase> {
+    /// The phase of a goal that runs just one, whether or not it is fresh.
+    pub fn only_phase(&self) -> Option<Phase> {
         match *self {
-            Self::Through(last) => last.and_earlier().collect(),
-            Self::Phase(phase) | Self::Reply { phase, .. } => vec![phase],
+            Self::Phase(phase) | Self::Reply { phase, .. } => Some(phase),
+            Self::Revise { phase, .. } => phase,
+            Self::Through(_) | Self::Refresh { .. } | Self::Clarify => None,
         }
     }
 }
@@ -160,6 +174,10 @@ pub struct PhaseReport {
     pub phase: Phase,
     pub outcome: Outcome,
     pub document: PathBuf,
+    /// The document's, now. Null if there is none.
+    pub freshness: Option<Freshness>,
+    /// Null unless there was a document before, and this attempt has changed it.
+    pub revision: Option<LinesChanged>,
     pub receipt_id: Option<String>,
     pub usage: Usage,
     pub elapsed_ms: u64,
@@ -170,8 +188,16 @@ pub struct PhaseReport {
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Written,
+    /// The model was asked, and the document stands as it was.
+    Unchanged,
     UpToDate,
     Failed,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
+pub struct LinesChanged {
+    pub added: usize,
+    pub removed: usize,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -180,10 +206,12 @@ pub struct RunReport {
     pub phases: Vec<PhaseReport>,
     /// The diffs that this run previewed or applied.
     pub fixups: Option<Fixups>,
-    /// The number of files that the review's unapplied diffs would change.
-    pub pending_fixups: usize,
-    /// The first phase that is still missing or stale.
-    pub next_phase: Option<Phase>,
+    /// The open questions, after a `clarify` goal.
+    pub questions: Vec<Question>,
+    /// The spec as the run has left it. Null if it never began, or the spec cannot be read.
+    pub progress: Option<SpecProgress>,
+    /// Whether a budget is what stopped it.
+    pub budget_exhausted: bool,
     /// Null if the run succeeded.
     pub failure: Option<Failure>,
 }
@@ -195,8 +223,9 @@ impl RunReport {
             spec_id,
             phases: Vec::new(),
             fixups: None,
-            pending_fixups: 0,
-            next_phase: None,
+            questions: Vec::new(),
+            progress: None,
+            budget_exhausted: false,
             failure: None,
         }
     }
@@ -248,6 +277,8 @@ pub enum Action {
     Run,
     /// Run, unless the earlier steps leave its inputs as they are.
     RunIfChanged,
+    /// Not until an earlier document is approved.
+    AwaitApproval,
     Skip,
 }
 

@@ -2,12 +2,15 @@
 //! project's daemon, and the error and exit codes.
 
 pub mod api;
+pub mod audit;
 pub mod budget;
 pub mod caller;
+pub mod clarify;
 pub mod daemon;
 pub mod endpoint;
 pub mod failure;
 pub mod framing;
+pub mod history;
 pub mod id;
 pub mod job;
 pub mod location;
@@ -20,6 +23,7 @@ pub mod queue;
 pub mod status;
 pub mod text;
 pub mod trust;
+pub mod watch;
 
 pub use caller::Caller;
 pub use failure::{Failure, FailureKind};

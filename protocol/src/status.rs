@@ -57,7 +57,7 @@ impl LockDrift {
 }
 
 /// How far a spec has come.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SpecProgress {
     pub spec_id: SpecId,
     pub has_idea: bool,
@@ -66,23 +66,32 @@ pub struct SpecProgress {
     pub artifacts: Vec<Artifact>,
     /// The number of files that the review's unapplied diffs would change.
     pub pending_fixups: usize,
+    /// The ticked tasks that are flagged, because a criterion has changed under them.
+    pub flagged_tasks: Vec<String>,
+    /// The document that must be approved before the next phase can run.
+    pub awaiting_approval: Option<Phase>,
     /// Whether the latest attempt at any phase failed.
     pub has_errors: bool,
     pub warnings: Vec<String>,
 }
 
 impl SpecProgress {
+    pub fn freshness(&self, phase: Phase) -> Option<Freshness> {
+        self.phase_statuses.iter().find(|status| status.phase_id == phase)?.freshness
+    }
+
     /// The first phase that a run would redo.
     pub fn next_phase(&self) -> Option<Phase> {
         let mut phases = self.phase_statuses.iter();
         let next = phases.find(|phase| {
-            phase.freshness != Some(Freshness::Fresh) || phase.status == PhaseState::Failed
+            matches!(phase.freshness, None | Some(Freshness::Stale))
+                || phase.status == PhaseState::Failed
         });
         next.map(|phase| phase.phase_id)
     }
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct PhaseStatus {
     pub phase_id: Phase,
     pub status: PhaseState,
@@ -90,6 +99,8 @@ pub struct PhaseStatus {
     pub freshness: Option<Freshness>,
     /// Whether someone has changed the document since xchecker wrote it.
     pub edited: bool,
+    /// Whether the document has been approved as it reads now.
+    pub approved: bool,
     /// The receipt of the latest attempt.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub receipt_id: Option<String>,
@@ -115,9 +126,11 @@ pub enum Freshness {
     Fresh,
     /// The idea, the principles or an earlier document has changed since it was written.
     Stale,
+    /// Only repository text that it was given has changed. A run leaves it as it is.
+    Drifted,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Artifact {
     /// Relative to the spec's folder.
     pub path: String,

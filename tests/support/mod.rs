@@ -5,14 +5,16 @@ mod program;
 mod project;
 mod rpc;
 mod server;
+mod watch;
 
 use std::time::{Duration, Instant};
 
 pub use program::FakeProgram;
-pub use project::{IDEA, Project, Ran, Started};
+pub use project::{IDEA, IDEA_PATH, Project, Ran, Started};
 pub use rpc::Rpc;
 pub use serde_json::{Value, json};
 pub use server::{Call, Reply, Server};
+pub use watch::Watching;
 
 pub const PHASES: [&str; 6] = ["requirements", "design", "tasks", "review", "fixup", "final"];
 

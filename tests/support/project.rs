@@ -11,6 +11,7 @@ use tempfile::TempDir;
 use super::{PHASES, Server, Value, assert_has, column};
 
 pub const IDEA: &str = "Export the report as CSV";
+pub const IDEA_PATH: &str = ".xchecker/specs/csv/problem_statement.txt";
 
 pub struct Project {
     pub root: PathBuf,
@@ -79,6 +80,30 @@ impl Project {
         let path = self.root.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, content).unwrap();
+    }
+
+    /// As many editors save.
+    pub fn save_by_rename(&self, path: &str, content: &str) {
+        self.write(format!("{path}.tmp"), content);
+        fs::rename(self.root.join(format!("{path}.tmp")), self.root.join(path)).unwrap();
+    }
+
+    #[track_caller]
+    pub fn edit(&self, path: impl AsRef<Path>, old: &str, new: &str) {
+        let text = self.read(&path);
+        assert_has(&text, old);
+        self.write(path, text.replace(old, new));
+    }
+
+    /// What a commit of all that git does not ignore, checked out elsewhere, would hold.
+    pub fn cloned(&self) -> Self {
+        let clone = Self::at("clone");
+        for (path, text) in self.files("") {
+            if !path.iter().any(|part| part == "context" || part == "undo") {
+                clone.write(path.strip_prefix(&self.root).unwrap(), text);
+            }
+        }
+        clone
     }
 
     #[track_caller]
@@ -228,6 +253,16 @@ impl Started {
         assert!(
             lines.map_while(Result::ok).any(|line| line.contains(part)),
             "it never said {part:?}"
+        );
+    }
+
+    /// As [`Self::await_line`], for standard output.
+    #[track_caller]
+    pub fn await_output(&mut self, part: &str) {
+        let lines = BufReader::with_capacity(1, self.0.stdout.as_mut().unwrap()).lines();
+        assert!(
+            lines.map_while(Result::ok).any(|line| line.contains(part)),
+            "it never printed {part:?}"
         );
     }
 

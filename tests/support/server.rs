@@ -55,6 +55,18 @@ pub enum Reply {
 }
 
 impl Reply {
+    pub fn no_change() -> Self {
+        Self::Whole("NO CHANGE".into())
+    }
+
+    /// A SEARCH/REPLACE block for each pair.
+    pub fn patch(edits: &[(&str, &str)]) -> Self {
+        let block = |(old, new): &(&str, &str)| {
+            format!("<<<<<<< SEARCH\n{old}\n=======\n{new}\n>>>>>>> REPLACE\n")
+        };
+        Self::Whole(edits.iter().map(block).collect())
+    }
+
     pub fn error(status: u16, headers: &str, message: &str) -> Self {
         Self::Raw(status, headers.into(), json!({"error": {"message": message}}).to_string())
     }
@@ -64,6 +76,7 @@ impl Reply {
 struct State {
     calls: Vec<Call>,
     script: VecDeque<Reply>,
+    answer: Option<fn(&Call) -> Reply>,
     is_held: bool,
 }
 
@@ -98,6 +111,11 @@ impl Server {
 
     pub fn script(&self, replies: impl IntoIterator<Item = Reply>) {
         self.change(|state| state.script = replies.into_iter().collect());
+    }
+
+    /// Sets how calls are answered once the script has run out.
+    pub fn answer_with(&self, answer: fn(&Call) -> Reply) {
+        self.change(|state| state.answer = Some(answer));
     }
 
     /// Makes calls wait for [`Self::release`].
@@ -140,7 +158,8 @@ fn serve(mut stream: TcpStream, (state, changed): &(Mutex<State>, Condvar)) -> O
         let mut state = state.lock().unwrap();
         state.calls.push(call.clone());
         changed.notify_all();
-        changed.wait_while(state, |state| state.is_held).unwrap().script.pop_front()
+        let mut state = changed.wait_while(state, |state| state.is_held).unwrap();
+        state.script.pop_front().or_else(|| Some(state.answer?(&call)))
     };
     let reply = reply.unwrap_or_else(|| Reply::Whole(documents::for_phase(call.phase())));
     let (status, headers, body) = render(&call, reply);

@@ -79,13 +79,14 @@ async fn describe(app: &App, daemon: &Client) -> Exit {
     app.output.result(SCHEMA, &fields, || {
         let endpoint = status.endpoint.as_ref().map_or("none (private)".into(), |path| path.display().to_string());
         format!(
-            "xcheckerd {}, process {}, since {:.0}\nstate     {}\nendpoint  {endpoint}\njobs      {} running, {} queued\n",
+            "xcheckerd {}, process {}, since {:.0}\nstate     {}\nendpoint  {endpoint}\njobs      {} running, {} queued\nwatches   {}\n",
             status.hello.version,
             status.hello.pid,
             status.started_at,
             status.hello.state_dir.display(),
             status.jobs_running,
             status.jobs_queued,
+            status.watches,
         )
     })
 }

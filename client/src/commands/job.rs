@@ -86,6 +86,9 @@ pub async fn follow(app: &App, requests: Vec<RunRequest>) -> Result<Vec<RunRepor
     let daemon = app.daemon().await?;
     let mut interrupts = Interrupts::listen()?;
     let mut following = Following::new(requests.iter().map(|request| &request.spec_id));
+    if requests.iter().all(|request| matches!(request.goal, Goal::Clarify)) {
+        following.live.step = Some("clarify");
+    }
     let is_alone = requests.len() == 1;
     for request in requests {
         let spec_id = request.spec_id.clone();

@@ -1,26 +1,35 @@
 //! One module for each verb.
 
+pub mod approve;
 pub mod attach;
 pub mod budget;
 pub mod cancel;
+pub mod clarify;
 pub mod clean;
 pub mod context;
 pub mod daemon;
 pub mod demo;
+pub mod diff;
 pub mod doctor;
+pub mod history;
 pub mod init;
 mod job;
 mod jobs;
 mod locks;
 pub mod patch;
 pub mod prompt;
+pub mod restore;
 pub mod resume;
+pub mod revise;
 pub mod run;
 pub mod spec;
 pub mod status;
 pub mod submit;
 pub mod trust;
 pub mod undo;
+pub mod verify;
+pub mod watch;
+pub mod why;
 
 use std::process::ExitCode;
 
@@ -37,6 +46,15 @@ pub async fn run(app: &App, command: Command, demo: &demo::Demo) -> Exit {
         Command::Run(args) => run::run(app, args).await,
         Command::Spec(args) => spec::run(app, args).await,
         Command::Resume(args) => resume::run(app, args).await,
+        Command::Approve(args) => approve::run(app, args).await,
+        Command::Clarify(args) => clarify::run(app, args).await,
+        Command::Diff(args) => diff::run(app, args).await,
+        Command::History(args) => history::run(app, args).await,
+        Command::Restore(args) => restore::run(app, args).await,
+        Command::Revise(args) => revise::run(app, args).await,
+        Command::Verify(args) => verify::run(app, args).await,
+        Command::Watch(args) => watch::run(app, args).await,
+        Command::Why(args) => why::run(app, args).await,
         Command::Status(args) => status::run(app, args).await,
         Command::Context(args) => context::run(app, args).await,
         Command::Prompt(args) => prompt::run(app, args).await,

@@ -17,18 +17,24 @@ pub struct Args {
     phase: Phase,
     #[command(flatten)]
     idea: IdeaArgs,
+    /// Ask for a new document instead of a revision of the current one
+    #[arg(long)]
+    fresh: bool,
 }
 
-pub async fn run(app: &App, Args { id, phase, idea }: Args) -> Exit {
+pub async fn run(app: &App, Args { id, phase, idea, fresh }: Args) -> Exit {
     let idea = job::idea_for(app, &id, &idea).await?;
     let daemon = app.daemon().await?;
-    let prompt =
-        render::indexing::during(daemon, daemon.prompt(id.clone(), phase, idea, app.caller()))
-            .await?;
+    let prompt = render::indexing::during(
+        daemon,
+        daemon.prompt(id.clone(), phase, idea, Some(fresh), app.caller()),
+    )
+    .await?;
     let exit = app.output.result("prompt-json.v1", &prompt, || prompt.prompt.clone());
     prompt.warnings.iter().for_each(|warning| render::warn(warning));
     render::progress(&format!(
-        "Paste that into a chat, and hand in the reply with: xc submit {id} --phase {phase}"
+        "Paste that into a chat, and hand in the reply with: xc submit {id} --phase {phase}{}",
+        if fresh { " --fresh" } else { "" }
     ));
     exit
 }

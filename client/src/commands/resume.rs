@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use xchecker_protocol::api::ApiClient;
-use xchecker_protocol::job::Goal;
+use xchecker_protocol::job::{Goal, RunRequest};
 use xchecker_protocol::status::PhaseState;
 use xchecker_protocol::{Phase, SpecId};
 
@@ -18,12 +18,16 @@ pub struct Args {
     /// requirements, design, tasks, review, fixup or final
     #[arg(long)]
     phase: Phase,
+    /// Start the document over instead of revising it. The current one stays in the history
+    #[arg(long)]
+    fresh: bool,
     #[command(flatten)]
     job: JobArgs,
 }
 
 pub async fn run(app: &App, args: Args) -> Exit {
     let request = args.job.request(args.id.clone(), Goal::Phase(args.phase), None);
+    let request = RunRequest { fresh: args.fresh, ..request };
     if args.job.dry_run {
         return job::dry_run(app, vec![request]).await;
     }
@@ -41,9 +45,7 @@ pub async fn run(app: &App, args: Args) -> Exit {
             "available_artifacts": written.map(|phase| phase.phase_id.file_name()).collect::<Vec<_>>(),
             "latest_completed_phase": completed.map(|phase| phase.phase_id),
         });
-        fields["next_steps"] =
-            report::next_step(&progress.spec_id, progress.next_phase(), progress.pending_fixups)
-                .into();
+        fields["next_steps"] = report::next_step(progress).into();
     }
     job::report(app, "resume-json.v1", fields, &reports, |run| {
         report::diffs(run) + &report::summary(&app.output, run)

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use serde_json::json;
-use xchecker_protocol::job::Goal;
+use xchecker_protocol::job::{Goal, RunRequest};
 use xchecker_protocol::{Failure, Phase, SpecId};
 
 use super::Exit;
@@ -22,6 +22,9 @@ pub struct Args {
     /// Read the reply from this file instead of standard input
     #[arg(long, value_name = "PATH")]
     file: Option<PathBuf>,
+    /// The reply starts the document over, and need not keep its ids
+    #[arg(long)]
+    fresh: bool,
     #[command(flatten)]
     job: JobArgs,
 }
@@ -34,17 +37,20 @@ pub async fn run(app: &App, args: Args) -> Exit {
         );
     }
     let request = args.job.request(args.id, Goal::Reply { phase: args.phase, text }, None);
+    let request = RunRequest { fresh: args.fresh, ..request };
     if args.job.dry_run {
         return job::dry_run(app, vec![request]).await;
     }
     let reports = job::follow(app, vec![request]).await?;
     job::report(app, "run-json.v1", json!({}), &reports, |run| {
         let id = &run.spec_id;
-        let next = match run.next_phase {
+        let next = run.progress.as_ref().map(|progress| match progress.next_phase() {
             Some(Phase::Fixup) => format!("xc resume {id} --phase fixup"),
-            Some(phase) => format!("xc prompt {id} --phase {phase}"),
-            None => report::next_step(id, None, run.pending_fixups),
-        };
-        report::summary_then(&app.output, run, &next)
+            Some(phase) if progress.awaiting_approval.is_none() => {
+                format!("xc prompt {id} --phase {phase}")
+            }
+            _ => report::next_step(progress),
+        });
+        report::summary_then(&app.output, run, &next.unwrap_or_default())
     })
 }

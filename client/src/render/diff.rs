@@ -36,7 +36,7 @@ pub fn report(
 
 fn text(report: &PatchReport, wording: &Wording) -> String {
     let shown = report.files.iter().filter(|file| !report.applied && file.refused.is_none());
-    let diffs: String = shown.map(coloured).collect();
+    let diffs: String = shown.map(|file| coloured(&file.diff)).collect();
     let counts: String = report.files.iter().map(|file| counts(file) + "\n").collect();
     let files = count(report.files.len(), "file");
     if report.failure.is_some() {
@@ -47,7 +47,7 @@ fn text(report: &PatchReport, wording: &Wording) -> String {
 }
 
 /// The diff, and a blank line.
-pub fn coloured(file: &FileDiff) -> String {
+pub fn coloured(diff: &str) -> String {
     let mut in_hunks = false;
     let line = |line: &str| {
         in_hunks |= line.starts_with("@@");
@@ -61,7 +61,7 @@ pub fn coloured(file: &FileDiff) -> String {
         };
         format!("{styled}\n")
     };
-    file.diff.lines().map(line).collect::<String>() + "\n"
+    diff.lines().map(line).collect::<String>() + "\n"
 }
 
 /// One line of a list of files.
@@ -74,6 +74,10 @@ pub fn counts(file: &FileDiff) -> String {
         Effect::Delete => "  (deleted)".into(),
         Effect::Rename { from } => format!("  (was {})", inert(from)),
     };
-    let (added, removed) = (format!("+{}", file.added), format!("-{}", file.removed));
-    format!("  {path}  {} {}{note}", style(added).green(), style(removed).red())
+    format!("  {path}  {}{note}", lines(file.added, file.removed))
+}
+
+/// "+3 -1".
+pub fn lines(added: usize, removed: usize) -> String {
+    format!("{} {}", style(format!("+{added}")).green(), style(format!("-{removed}")).red())
 }

@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use console::{measure_text_width, pad_str, style};
-use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use xchecker_protocol::job::{Event, EventKind, Outcome, PhaseReport, Usage, WaitCause};
+use xchecker_protocol::status::Freshness;
 use xchecker_protocol::text::count;
-use xchecker_protocol::{JobId, SpecId};
+use xchecker_protocol::{JobId, Phase, SpecId};
 
 use super::{amount, inert, progress, usage, warning};
 
@@ -18,6 +19,8 @@ pub struct Live {
     jobs: HashMap<JobId, Job>,
     /// The width of the column of spec ids. A single spec has none.
     id_width: usize,
+    /// What to call the work, if not by its phase.
+    pub step: Option<&'static str>,
 }
 
 #[derive(Default)]
@@ -31,13 +34,32 @@ struct Job {
 
 impl Live {
     pub fn new<'a>(specs: impl ExactSizeIterator<Item = &'a SpecId>) -> Self {
-        let is_alone = specs.len() == 1;
-        let widest = specs.map(|id| measure_text_width(id.as_str()) + 2).max().unwrap_or(0);
-        Self {
-            bars: MultiProgress::new(),
-            jobs: HashMap::new(),
-            id_width: if is_alone { 0 } else { widest },
+        let mut live = Self::of_many();
+        if specs.len() > 1 {
+            live.widen_for(specs);
         }
+        live
+    }
+
+    /// For specs that are not known yet.
+    pub fn of_many() -> Self {
+        Self { bars: MultiProgress::new(), jobs: HashMap::new(), id_width: 0, step: None }
+    }
+
+    pub fn widen_for<'a>(&mut self, specs: impl Iterator<Item = &'a SpecId>) {
+        self.id_width =
+            specs.map(|id| measure_text_width(id.as_str()) + 2).fold(self.id_width, usize::max);
+    }
+
+    /// Text that stays below the lines of progress. `None` without a terminal.
+    pub fn panel(&self) -> Option<ProgressBar> {
+        let look = ProgressStyle::with_template("{msg}").expect("the template is valid");
+        (!self.bars.is_hidden()).then(|| self.bars.add(ProgressBar::no_length().with_style(look)))
+    }
+
+    pub fn clear(&self) {
+        let _ = self.bars.clear();
+        self.bars.set_draw_target(ProgressDrawTarget::hidden());
     }
 
     pub fn show(&mut self, event: &Event) {
@@ -45,13 +67,15 @@ impl Live {
         let job = self.jobs.entry(event.job_id).or_default();
         let say = |line: String| bars.suspend(|| progress(line.trim_end()));
         let label = job.label.clone();
+        let name = |phase: &Phase| self.step.unwrap_or(phase.name());
         match &event.kind {
             EventKind::Queued { spec_id } if self.id_width > 0 => {
                 job.label =
                     pad_str(spec_id.as_str(), self.id_width, console::Alignment::Left, None)
                         .into_owned();
             }
-            EventKind::Queued { .. } | EventKind::Finished(_) => {}
+            EventKind::Queued { .. } => {}
+            EventKind::Finished(_) => drop(self.jobs.remove(&event.job_id)),
             // With many specs, most have to queue, and most phases need no work.
             EventKind::Waiting { cause: WaitCause::Queue, .. }
             | EventKind::PhaseFinished(PhaseReport {
@@ -62,7 +86,8 @@ impl Live {
             EventKind::Waiting { reason, .. } => say(format!("{label}waiting: {}", inert(reason))),
             EventKind::PhaseStarted { phase } => {
                 (job.used, job.streamed_bytes) = (Usage::default(), 0);
-                job.bar = (!bars.is_hidden()).then(|| spinner(bars, format!("{label}{phase:12}")));
+                job.bar = (!bars.is_hidden())
+                    .then(|| spinner(bars, format!("{label}{:12}", name(phase))));
             }
             EventKind::PacketBuilt { phase, files, left_out, bytes, .. } => {
                 let packet = format!(
@@ -72,7 +97,7 @@ impl Live {
                 );
                 match &job.bar {
                     Some(bar) => bar.set_message(packet),
-                    None => say(format!("{label}{phase}: {packet}")),
+                    None => say(format!("{label}{}: {packet}", name(phase))),
                 }
             }
             EventKind::Text { delta, .. } => {
@@ -85,8 +110,13 @@ impl Live {
             }
             EventKind::Retry { phase, reason, delay_ms } => {
                 say(warning(&format!(
-                    "{label}{phase}: {reason}; asking again in {:.1} s",
-                    *delay_ms as f64 / 1e3
+                    "{label}{}: {reason}; asking again{}",
+                    name(phase),
+                    if *delay_ms == 0 {
+                        String::new()
+                    } else {
+                        format!(" in {:.1} s", *delay_ms as f64 / 1e3)
+                    }
                 )));
             }
             EventKind::Log { phase, message } => {
@@ -97,15 +127,11 @@ impl Live {
             }
             EventKind::PhaseFinished(report) => {
                 job.bar.take().inspect(|bar| bar.finish_and_clear());
-                say(if bars.is_hidden() {
-                    plain_line(&label, report)
-                } else {
-                    marked_line(&label, report)
+                let line = if bars.is_hidden() { plain_line } else { marked_line };
+                say(line(&label, name(&report.phase), report));
+                report.warnings.iter().for_each(|text| {
+                    say(warning(&format!("{label}{}: {text}", name(&report.phase))))
                 });
-                report
-                    .warnings
-                    .iter()
-                    .for_each(|text| say(warning(&format!("{label}{}: {text}", report.phase))));
             }
         }
     }
@@ -124,7 +150,8 @@ impl Job {
 fn spinner(bars: &MultiProgress, prefix: String) -> ProgressBar {
     let look =
         ProgressStyle::with_template("{spinner:.cyan} {prefix} {elapsed:>6}  {wide_msg:.dim}");
-    let bar = bars.add(
+    let bar = bars.insert(
+        0,
         ProgressBar::new_spinner()
             .with_style(look.expect("the template is valid"))
             .with_prefix(prefix)
@@ -138,27 +165,36 @@ fn seconds(report: &PhaseReport) -> String {
     format!("{:.1}s", report.elapsed_ms as f64 / 1e3)
 }
 
-fn plain_line(label: &str, report: &PhaseReport) -> String {
+/// What there is to say of a phase, other than how long it took.
+fn details(name: &str, report: &PhaseReport) -> String {
     let outcome = match report.outcome {
-        Outcome::Written => format!("done in {}", seconds(report)),
-        Outcome::Failed => format!("failed after {}", seconds(report)),
-        Outcome::UpToDate => "up to date".into(),
+        Outcome::UpToDate if report.freshness == Some(Freshness::Drifted) => {
+            "up to date, but drifted"
+        }
+        Outcome::UpToDate => "up to date",
+        Outcome::Unchanged if name == report.phase.name() => "no change",
+        _ => "",
     };
-    let used =
-        Some(usage(report.usage)).filter(|used| !used.is_empty()).map(|used| format!("; {used}"));
-    format!("{label}{}: {outcome}{}", report.phase, used.unwrap_or_default())
+    let details = [outcome.to_owned(), usage(report.usage)];
+    details.into_iter().filter(|detail| !detail.is_empty()).collect::<Vec<_>>().join("; ")
 }
 
-fn marked_line(label: &str, report: &PhaseReport) -> String {
-    let (mark, time, detail) = match report.outcome {
-        Outcome::Written => (style("✓").green(), seconds(report), usage(report.usage)),
-        Outcome::Failed => (style("✗").red(), seconds(report), usage(report.usage)),
-        Outcome::UpToDate => (style("·").dim(), String::new(), "up to date".into()),
+fn plain_line(label: &str, name: &str, report: &PhaseReport) -> String {
+    let details = details(name, report);
+    let time = match report.outcome {
+        Outcome::Written | Outcome::Unchanged => format!("done in {}", seconds(report)),
+        Outcome::Failed => format!("failed after {}", seconds(report)),
+        Outcome::UpToDate => return format!("{label}{name}: {details}"),
     };
-    format!(
-        "{} {label}{:12} {time:>6}  {}",
-        mark.for_stderr(),
-        report.phase,
-        style(detail).for_stderr().dim()
-    )
+    format!("{label}{name}: {time}{}{details}", if details.is_empty() { "" } else { "; " })
+}
+
+fn marked_line(label: &str, name: &str, report: &PhaseReport) -> String {
+    let (mark, time) = match report.outcome {
+        Outcome::Written | Outcome::Unchanged => (style("✓").green(), seconds(report)),
+        Outcome::Failed => (style("✗").red(), seconds(report)),
+        Outcome::UpToDate => (style("·").dim(), String::new()),
+    };
+    let details = style(details(name, report)).for_stderr().dim();
+    format!("{} {label}{name:12} {time:>6}  {details}", mark.for_stderr())
 }

@@ -8,6 +8,7 @@ pub mod queue;
 pub mod report;
 pub mod status;
 pub mod table;
+pub mod watch;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -100,6 +101,13 @@ pub fn error(failure: &Failure) {
 /// Text from a model, a server or a file name, made unable to command the terminal.
 pub fn inert(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
+}
+
+/// "a", "a and b", "a, b and c".
+pub fn listed(items: &[impl ToString]) -> String {
+    let mut words: Vec<String> = items.iter().map(ToString::to_string).collect();
+    let last = words.pop().unwrap_or_default();
+    if words.is_empty() { last } else { format!("{} and {last}", words.join(", ")) }
 }
 
 /// 950, 12.3k, 1.2M.

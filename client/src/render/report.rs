@@ -2,13 +2,14 @@
 
 use console::style;
 use xchecker_protocol::job::{Action, Fixups, Outcome, Plan, RunReport, Usage};
+use xchecker_protocol::status::SpecProgress;
 use xchecker_protocol::text::count;
-use xchecker_protocol::{FailureKind, Phase, SpecId};
+use xchecker_protocol::{FailureKind, Phase};
 
-use super::{Output, amount, diff, inert, usage};
+use super::{Output, amount, diff, inert, listed, status, usage};
 
 pub fn summary(output: &Output, run: &RunReport) -> String {
-    summary_then(output, run, &next_step(&run.spec_id, run.next_phase, run.pending_fixups))
+    summary_then(output, run, &run.progress.as_ref().map(next_step).unwrap_or_default())
 }
 
 /// What was written, what it cost, and `next`. After a failure, its hint says what comes next.
@@ -18,13 +19,27 @@ pub fn summary_then(output: &Output, run: &RunReport, next: &str) -> String {
         run.phases.iter().filter(|phase| phase.outcome == Outcome::Written).collect();
     if !written.is_empty() {
         lines.push(format!("Wrote {}:", count(written.len(), "document")));
-        lines.extend(written.iter().map(|phase| format!("  {}", output.path(&phase.document))));
-    } else if run.failure.is_none() {
-        lines.push(format!("{}: nothing to do.", run.spec_id));
+        lines.extend(written.iter().map(|phase| {
+            let revision = phase
+                .revision
+                .map(|lines| format!("  {}", diff::lines(lines.added, lines.removed)));
+            format!("  {}{}", output.path(&phase.document), revision.unwrap_or_default())
+        }));
+    } else if run.failure.is_none() && awaited(run).is_none() {
+        let has_asked = run.phases.iter().any(|phase| phase.outcome == Outcome::Unchanged);
+        lines.push(format!(
+            "{}: nothing to {}.",
+            run.spec_id,
+            if has_asked { "change" } else { "do" }
+        ));
     }
     lines.extend(used(run.usage()));
     lines.extend(run.fixups.iter().flat_map(fixup_lines));
+    lines.extend(run.progress.as_ref().and_then(flags));
     if run.failure.is_none() {
+        lines.extend(
+            awaited(run).map(|phase| format!("The later phases wait until {phase} is approved.")),
+        );
         lines.push(format!("{} {next}", style("Next:").bold()));
     }
     lines.into_iter().map(|line| line + "\n").collect()
@@ -39,10 +54,11 @@ pub fn brief(run: &RunReport) -> String {
             FailureKind::Cancelled => "cancelled".into(),
             kind => format!("failed with exit {}", kind.exit_code()),
         }),
-        (written == 0 && run.failure.is_none()).then(|| "up to date".into()),
-        (run.pending_fixups > 0).then(|| "fixups pending".into()),
+        (written == 0 && run.failure.is_none() && awaited(run).is_none())
+            .then(|| "up to date".into()),
     ];
-    format!("{}: {}\n", run.spec_id, notes.into_iter().flatten().collect::<Vec<_>>().join(", "))
+    let notes = notes.into_iter().flatten().chain(run.progress.iter().flat_map(status::notes));
+    format!("{}: {}\n", run.spec_id, notes.collect::<Vec<_>>().join(", "))
 }
 
 /// What several runs have used together.
@@ -68,8 +84,31 @@ fn fixup_lines(fixups: &Fixups) -> Vec<String> {
     heading.into_iter().chain(files).collect()
 }
 
-pub fn next_step(id: &SpecId, next_phase: Option<Phase>, pending_fixups: usize) -> String {
-    match next_phase {
+fn awaited(run: &RunReport) -> Option<Phase> {
+    run.progress.as_ref()?.awaiting_approval
+}
+
+pub fn flags(progress: &SpecProgress) -> Option<String> {
+    let (tasks, file) = (&progress.flagged_tasks, Phase::Tasks.file_name());
+    (!tasks.is_empty()).then(|| {
+        format!(
+            "Ticked tasks to recheck: {}. Delete each one's Recheck line in {file} when you have.",
+            inert(&listed(tasks))
+        )
+    })
+}
+
+pub fn next_line(progress: &SpecProgress) -> String {
+    format!("{} {}\n", style("Next:").bold(), next_step(progress))
+}
+
+pub fn next_step(progress: &SpecProgress) -> String {
+    let (id, pending_fixups) = (&progress.spec_id, progress.pending_fixups);
+    if let Some(phase) = progress.awaiting_approval {
+        return format!("read {}, then: xc approve {id} --phase {phase}", phase.file_name());
+    }
+    match progress.next_phase() {
+        _ if !progress.has_idea => format!("xc run {id} --idea \"…\""),
         Some(phase) => format!("xc run {id}  (goes on from {phase})"),
         None if pending_fixups > 0 => {
             format!(
@@ -89,7 +128,7 @@ pub fn next_step(id: &SpecId, next_phase: Option<Phase>, pending_fixups: usize) 
 pub fn diffs(run: &RunReport) -> String {
     let pending =
         run.fixups.iter().filter(|fixups| !fixups.applied).flat_map(|fixups| &fixups.files);
-    pending.map(diff::coloured).collect()
+    pending.map(|file| diff::coloured(&file.diff)).collect()
 }
 
 pub fn plan(plan: &Plan) -> String {
@@ -97,6 +136,7 @@ pub fn plan(plan: &Plan) -> String {
         let action = match step.action {
             Action::Run => "would run",
             Action::RunIfChanged => "would run if its inputs change",
+            Action::AwaitApproval => "would wait for an approval",
             Action::Skip => "up to date",
         };
         let model = step.model.as_ref().map(|model| format!(", with {model}")).unwrap_or_default();

@@ -7,7 +7,7 @@ use xchecker_protocol::status::{
 };
 use xchecker_protocol::text::count;
 
-use super::report::next_step;
+use super::report::{flags, next_line};
 use super::table::table;
 use super::{Output, inert};
 
@@ -16,6 +16,7 @@ fn state(phase: &PhaseStatus) -> StyledObject<&'static str> {
         (PhaseState::Failed, _) => style("failed").red(),
         (_, Some(Freshness::Fresh)) => style("fresh").green(),
         (_, Some(Freshness::Stale)) => style("stale").yellow(),
+        (_, Some(Freshness::Drifted)) => style("drifted").cyan(),
         (_, None) => style("-").dim(),
     }
 }
@@ -29,13 +30,21 @@ pub fn one(output: &Output, status: &SpecStatus, verbose: bool) -> String {
         let notes = [
             phase.last_run.map(|time| time.strftime("%F %R UTC").to_string()),
             phase.edited.then(|| "edited by hand".into()),
+            phase.approved.then(|| "approved".into()),
             (phase.phase_id == Phase::Fixup && progress.pending_fixups > 0)
                 .then(|| format!("pending for {}", count(progress.pending_fixups, "file"))),
             phase.error.as_ref().map(|error| format!("last attempt: {}", inert(error))),
         ];
         let notes: Vec<String> = notes.into_iter().flatten().collect();
-        lines.push(format!("  {:12}  {:6}  {}", phase.phase_id, state(phase), notes.join("; ")));
+        lines.push(format!("  {:12}  {:7}  {}", phase.phase_id, state(phase), notes.join("; ")));
     }
+    let has_moved = |phase: &PhaseStatus| {
+        matches!(phase.freshness, Some(Freshness::Stale | Freshness::Drifted))
+    };
+    if progress.phase_statuses.iter().any(has_moved) {
+        lines.push(format!("To see what has changed: xc why {id}"));
+    }
+    lines.extend(flags(progress));
     lines.extend(status.held_by.iter().map(|lock| format!("In use by {}", inert(&lock.holder))));
     let drifts = status
         .lock_drift
@@ -58,11 +67,7 @@ pub fn one(output: &Output, status: &SpecStatus, verbose: bool) -> String {
         )
     }));
 
-    let next = match progress.has_idea {
-        true => next_step(id, progress.next_phase(), progress.pending_fixups),
-        false => format!("xc run {id} --idea \"…\""),
-    };
-    lines.push(format!("\n{} {next}", style("Next:").bold()));
+    lines.push(format!("\n{}", next_line(progress)));
     lines.iter().map(|line| format!("{}\n", line.trim_end())).collect()
 }
 
@@ -70,10 +75,24 @@ pub fn all(list: &SpecList) -> String {
     if list.specs.is_empty() {
         return "There are no specs yet. To start one: xc run my-feature --idea \"…\"\n".into();
     }
-    let row = |spec: &SpecProgress| {
-        let pending = (spec.pending_fixups > 0).then(|| "fixups pending".to_owned());
-        let notes: Vec<String> =
-            pending.into_iter().chain(spec.warnings.iter().map(|warning| inert(warning))).collect();
+    matrix(list.specs.iter().map(|spec| (spec, None)))
+}
+
+/// What a spec needs of a person, in a few words each.
+pub fn notes(spec: &SpecProgress) -> impl Iterator<Item = String> {
+    let notes = [
+        spec.awaiting_approval.map(|phase| format!("{phase} awaits approval")),
+        (spec.pending_fixups > 0).then(|| "fixups pending".into()),
+        (!spec.flagged_tasks.is_empty())
+            .then(|| format!("{} to recheck", count(spec.flagged_tasks.len(), "task"))),
+    ];
+    notes.into_iter().flatten().chain(spec.warnings.iter().map(|warning| inert(warning)))
+}
+
+/// Specs by phase, each with a note of the caller's before its own.
+pub fn matrix<'a>(specs: impl Iterator<Item = (&'a SpecProgress, Option<String>)>) -> String {
+    let row = |(spec, note): (&SpecProgress, Option<String>)| {
+        let notes: Vec<String> = note.into_iter().chain(notes(spec)).collect();
         let states = spec.phase_statuses.iter().map(|phase| state(phase).to_string());
         let mut cells = [spec.spec_id.to_string()].into_iter().chain(states);
         let mut row: [String; 8] = std::array::from_fn(|_| cells.next().unwrap_or_default());
@@ -81,5 +100,5 @@ pub fn all(list: &SpecList) -> String {
         row
     };
     let [first, second, third, fourth, fifth, last] = Phase::ALL.map(Phase::name);
-    table(["spec", first, second, third, fourth, fifth, last, ""], list.specs.iter().map(row))
+    table(["spec", first, second, third, fourth, fifth, last, ""], specs.map(row))
 }

@@ -9,6 +9,8 @@ mod values;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
 
 use serde_json::json;
 use xchecker_protocol::caller::{Env, UserDirs};
@@ -19,6 +21,7 @@ use xchecker_protocol::{Caller, Failure};
 use self::entry::{Entry, leaves, nest};
 use self::sources::Dotenv;
 pub use self::tables::*;
+pub use self::trust::Powers;
 pub use self::values::*;
 use crate::secrets::Scanner;
 
@@ -54,6 +57,8 @@ pub struct Project {
     pub ceiling: Budget,
     /// Whether the user typed the command.
     pub attended: bool,
+    /// The calls that a watch has made, if this is for one of its runs.
+    pub watch_calls: Option<Arc<AtomicU32>>,
     pub scanner: Scanner,
     /// The HTTP providers' keys, from the environment or `.env`.
     pub keys: Env,
@@ -120,6 +125,7 @@ impl Project {
             user_dirs: user_dirs.cloned(),
             env: caller.env,
             attended: caller.attended,
+            watch_calls: None,
             ceiling,
             root,
             state_dir,

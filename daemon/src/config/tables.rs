@@ -45,6 +45,7 @@ table!(Config {
     hooks: Hooks,
     security: Security,
     daemon: Daemon,
+    watch: Watch,
     budget: Budget,
     prices: BTreeMap<String, Price>,
 });
@@ -61,6 +62,7 @@ table!(Defaults {
     stdout_cap_bytes: Bounded<1024, 100_000_000> = Bounded(2 << 20),
     stderr_cap_bytes: Bounded<1024, 10_000_000> = Bounded(256 << 10),
     strict_validation: bool,
+    require_approval: bool,
     allow_links: bool,
     debug_packet: bool,
     verbose: bool,
@@ -165,7 +167,13 @@ table!(Daemon {
     idle_timeout: Bounded<1, 31_536_000> = Bounded(1800),
 });
 
-table!(Budget {
+table!(Watch {
+    settle_ms: Bounded<10, 600_000> = Bounded(500),
+    min_interval: Bounded<0, 31_536_000> = Bounded(300),
+    max_calls: u32 = 50,
+});
+
+table!(#[derive(PartialEq)] Budget {
     daily_calls: u32 = 500,
     daily_usd: Dollars = Dollars(20.0),
     run_calls: Option<u32>,

@@ -17,9 +17,11 @@ use crate::store::{Hash, SchemaVersion, files};
 struct Record {
     schema_version: SchemaVersion,
     project: String,
-    /// Hashes of the trusted values, by setting. A hook's command may hold a token.
-    settings: BTreeMap<String, Hash>,
+    settings: Powers,
 }
+
+/// Hashes of values, by setting. A hook's command may hold a token.
+pub type Powers = BTreeMap<String, Hash>;
 
 impl Project {
     fn trust_file(&self) -> Result<PathBuf, Failure> {
@@ -28,7 +30,7 @@ impl Project {
     }
 
     /// A record that cannot be read trusts nothing.
-    fn trusted_settings(&self) -> Option<BTreeMap<String, Hash>> {
+    fn trusted_settings(&self) -> Option<Powers> {
         let bytes = files::read(&self.trust_file().ok()?).ok()??;
         Some(serde_json::from_slice::<Record>(&bytes).ok()?.settings)
     }
@@ -107,14 +109,27 @@ impl Project {
         super::merge(users_own).map(|config| config.prices).unwrap_or_default()
     }
 
+    /// All that the project's config asks for now.
+    pub fn powers(&self) -> Powers {
+        self.needing_trust()
+            .map(|(_, entry, value)| (entry.key.join("."), Hash::of_bytes(&value)))
+            .collect()
+    }
+
+    /// Fails if the project would run or reach what it did not when it had `known`, unless that is trusted.
+    pub fn require_no_new_powers(&self, known: &Powers) -> Result<(), Failure> {
+        let now = self.powers();
+        self.require_trust(|asked| {
+            asked.kind != PermissionKind::Price
+                && now.get(&asked.setting) != known.get(&asked.setting)
+        })
+    }
+
     pub fn grant_trust(&self) -> Result<Trust, Failure> {
-        let settings = self
-            .needing_trust()
-            .map(|(_, entry, value)| (entry.key.join("."), Hash::of_bytes(&value)));
         let record = Record {
             schema_version: SchemaVersion::One,
             project: self.identity(),
-            settings: settings.collect(),
+            settings: self.powers(),
         };
         files::write(&self.trust_file()?, serde_json::json!(record).to_string().as_bytes())?;
         Ok(self.trust())

@@ -86,8 +86,8 @@ impl Packet {
             self.count(choice.size());
             for lines in ranges {
                 let path = file.path().to_string();
-                let range = (lines.len() < file.lines())
-                    .then(|| format!("L{}-L{}", lines.start + 1, lines.end));
+                let part = (lines.len() < file.lines()).then_some([lines.start + 1, lines.end]);
+                let range = part.map(|[first, last]| format!("L{first}-L{last}"));
                 self.manifest.files.push(PacketFile {
                     path: path.clone(),
                     range: range.clone(),
@@ -103,6 +103,8 @@ impl Packet {
                     path,
                     range,
                     text: file.excerpt(lines.clone()).to_owned(),
+                    lines: part,
+                    file: file.hash,
                 });
             }
         }

@@ -25,6 +25,7 @@ use xchecker_protocol::{Failure, FailureKind};
 
 pub use self::index::Index;
 use self::room::Size;
+pub use self::walk::{Stamp, read};
 use crate::config::Project;
 use crate::secrets::Finding;
 use crate::store::Hash;
@@ -42,6 +43,12 @@ pub struct Excerpt {
     pub path: String,
     pub range: Option<String>,
     pub text: String,
+    /// The first line and the last, from 1, unless it is the whole file.
+    #[serde(skip)]
+    pub lines: Option<[usize; 2]>,
+    /// Of the whole file.
+    #[serde(skip)]
+    pub file: Hash,
 }
 
 /// Its parts are in the order in which a prompt has them: each phase's then begins as the last's
@@ -91,6 +98,10 @@ impl Packet {
             packet.blocker.get_or_insert_with(|| room::overflow(own, limit));
         }
         Ok(packet)
+    }
+
+    pub fn all_excerpts(&self) -> impl Iterator<Item = &Excerpt> {
+        self.excerpts.iter().chain(&self.further_excerpts)
     }
 
     fn count(&mut self, size: Size) {

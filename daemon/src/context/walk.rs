@@ -50,7 +50,7 @@ fn glob_set(globs: impl IntoIterator<Item = Glob>) -> Result<GlobSet, globset::E
 pub struct Stamp {
     length: u64,
     /// Where there is one, the change time, which no tool can set back.
-    changed: SystemTime,
+    pub changed: SystemTime,
 }
 
 impl Stamp {
@@ -63,6 +63,10 @@ impl Stamp {
             .is_ok_and(|time| time.subsec_nanos() > 0);
         let tick = if is_fine { Duration::from_millis(50) } else { Duration::from_secs(2) };
         self.changed + tick < now
+    }
+
+    pub fn of_file(path: &Path) -> Option<Self> {
+        Some(Self::of(&path.metadata().ok()?))
     }
 
     fn of(metadata: &Metadata) -> Self {
@@ -99,9 +103,7 @@ impl Rules {
             root: project.root.clone(),
             include: patterns(&project.config.selectors.include),
             exclude: patterns(&project.config.selectors.exclude),
-            outside_ignore_files: ignore_files
-                .map(|file| Some(Stamp::of(&file.metadata().ok()?)))
-                .collect(),
+            outside_ignore_files: ignore_files.map(|file| Stamp::of_file(&file)).collect(),
         }
     }
 }

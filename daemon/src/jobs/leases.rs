@@ -2,18 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use tokio_util::sync::CancellationToken;
 use xchecker_protocol::lock::{Lease, LeaseId, LockInfo};
 use xchecker_protocol::{Failure, FailureKind, SpecId};
 
 use crate::store::{SpecLock, lock};
 
-/// Lives for as long as a client's connection does.
+/// Is cancelled when a client's connection ends.
 #[derive(Debug, Clone, Default)]
-pub struct Presence(pub Weak<()>);
+pub struct Presence(pub CancellationToken);
 
 #[derive(Debug)]
 pub struct LeaseRequest {
@@ -32,7 +33,7 @@ struct Held {
 
 impl Held {
     fn is_abandoned(&self, spec: &SpecId) -> bool {
-        self.client.0.strong_count() == 0 && self.lock.info().spec_id == *spec
+        self.client.0.is_cancelled() && self.lock.info().spec_id == *spec
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
+use std::sync::atomic::Ordering::Relaxed;
 
 use jiff::Timestamp;
 use tokio::sync::watch;
@@ -68,6 +69,18 @@ impl<'a> Allowance<'a> {
         provider: &Provider,
         estimate: Usage,
     ) -> Result<Charge<'a>, Refused> {
+        let Some(made) = &self.project.watch_calls else {
+            return self.enter(provider, estimate).await;
+        };
+        // Counted first, since the watch's other runs may want the last call too.
+        let most = self.project.config.watch.max_calls;
+        if made.try_update(Relaxed, Relaxed, |made| (made < most).then(|| made + 1)).is_err() {
+            return Err(Refused::Exhausted(past_the_watchs_cap(most)));
+        }
+        self.enter(provider, estimate).await.inspect_err(|_| _ = made.fetch_sub(1, Relaxed))
+    }
+
+    async fn enter(&self, provider: &Provider, estimate: Usage) -> Result<Charge<'a>, Refused> {
         // A recording costs nothing, and a demo should leave no trace.
         if provider.kind == ProviderKind::Replay {
             return Ok(Charge(None));
@@ -166,6 +179,11 @@ impl<'a> Allowance<'a> {
             Some((unit, Failure::provider(format!("{whose} daily budget {reason}")).hint(hint)))
         })
     }
+}
+
+pub fn past_the_watchs_cap(most: u32) -> Failure {
+    Failure::provider(format!("the watch has made its {}", count(most as usize, "call")))
+        .hint("run the same `xc watch` again to allow as many more, or raise [watch] max_calls")
 }
 
 #[derive(Clone, Copy)]

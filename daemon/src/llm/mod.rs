@@ -19,7 +19,7 @@ mod throttle;
 use serde_json::{Value, json};
 use xchecker_protocol::{Failure, FailureKind, Phase, SpecId};
 
-pub use self::budget::{Allowance, Purse, spending};
+pub use self::budget::{Allowance, Purse, past_the_watchs_cap, spending};
 pub use self::conversation::{Conversation, Limits, Progress, Transcript};
 pub use self::http::Clients;
 pub use self::program::Program;

@@ -209,6 +209,15 @@ impl Changes {
     }
 }
 
+/// `text` with the patches applied, whichever file they name.
+pub fn patched(text: &str, patches: &[FilePatch]) -> Result<String, Refusal> {
+    let mut content = Some(Content { text: text.to_owned(), mode: None });
+    for patch in patches {
+        content = edited(content.as_ref(), patch.edit.as_ref().map_err(|&unreadable| unreadable)?)?;
+    }
+    Ok(content.map(|content| content.text).unwrap_or_default())
+}
+
 fn edited(before: Option<&Content>, edit: &Edit) -> Result<Option<Content>, Refusal> {
     // Models often write `@@ -0,0` for a new file, and forget `/dev/null`.
     let starts_from_nothing = |hunk: &Hunk| {

@@ -104,7 +104,7 @@ impl Journal {
         }
         for change in record.all() {
             match change.after {
-                Some(_) => files::publish(&self.file(change)?)?,
+                Some(_) => files::publish(&self.file(change)?, bytes(&change.before))?,
                 None => files::remove_synced(&self.file(change)?)?,
             }
         }
@@ -154,7 +154,7 @@ impl Journal {
             match &change.before {
                 Some(Content { text, mode }) => {
                     files::stage(&file, text.as_bytes(), *mode)?;
-                    files::publish(&file)?;
+                    files::publish(&file, bytes(&change.after))?;
                 }
                 None => files::remove_synced(&file)?,
             }
@@ -178,6 +178,10 @@ impl Journal {
             Failure::failed(format!("{} cannot be written: {forbidden}", change.name))
         })
     }
+}
+
+fn bytes(content: &Option<Content>) -> Option<&[u8]> {
+    content.as_ref().map(|content| content.text.as_bytes())
 }
 
 impl Drop for Journal {

@@ -14,10 +14,10 @@ mod target;
 #[cfg(test)]
 mod tests;
 
-pub use self::changes::{Change, Changes, Content, MAX_FILES, Refusal};
+pub use self::changes::{Change, Changes, Content, MAX_FILES, Refusal, patched};
 pub use self::diff::FilePatch;
 pub use self::journal::{Journal, Undo};
-pub use self::parse::{INCOMPLETE, parse};
+pub use self::parse::{INCOMPLETE, parse, parse_about};
 pub use self::record::Bookkeeping;
-pub use self::show::{as_given, redacted};
+pub use self::show::{as_given, between, redacted};
 pub use self::target::{Tree, Workspace};

@@ -83,7 +83,8 @@ impl Record {
     pub fn write(&self, path: &Path) -> Result<(), StoreError> {
         let json = serde_json::to_vec(self);
         let json = json.map_err(|error| StoreError::io("encode", path)(error.into()))?;
-        let written = files::stage(path, &json, Some(0o600)).and_then(|()| files::publish(path));
+        let written =
+            files::stage(path, &json, Some(0o600)).and_then(|()| files::publish(path, None));
         written.inspect_err(|_| files::unstage(path))
     }
 }

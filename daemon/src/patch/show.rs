@@ -52,6 +52,12 @@ pub fn diff(old: Side<'_>, new: Side<'_>) -> FileDiff {
     FileDiff { path, effect, added, removed, diff, refused: None }
 }
 
+/// The diff of two versions of a text. `None` is no file.
+pub fn between(name: &str, old: Option<&str>, new: Option<&str>) -> FileDiff {
+    let [old, new] = [old, new].map(|text| Some(Content { text: text?.to_owned(), mode: None }));
+    diff(old.as_ref().map(|old| (name, old)), new.as_ref().map(|new| (name, new)))
+}
+
 /// The diff as it may be shown to a client.
 pub fn redacted(scanner: &Scanner, file: FileDiff) -> FileDiff {
     let redact = |text: &str| scanner.redact(text).into_owned();

@@ -13,6 +13,7 @@ use jsonrpsee::types::{ErrorCode, ErrorObjectOwned, Id, Params, SubscriptionId};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
+use tokio_util::sync::{CancellationToken, DropGuard};
 use xchecker_protocol::framing::MAX_MESSAGE_BYTES;
 
 use crate::jobs::Presence;
@@ -52,7 +53,7 @@ impl Dispatcher {
             dispatcher: self.clone(),
             id: ConnectionId(self.ids.next()),
             subscriptions: BoundedSubscriptions::new(MAX_SUBSCRIPTIONS),
-            alive: Arc::default(),
+            alive: Arc::new(CancellationToken::new().drop_guard()),
         }
     }
 }
@@ -64,7 +65,7 @@ pub struct Session {
     id: ConnectionId,
     subscriptions: BoundedSubscriptions,
     /// Handlers see it as a [`Presence`].
-    alive: Arc<()>,
+    alive: Arc<DropGuard>,
 }
 
 #[derive(Debug, Default)]
@@ -115,7 +116,7 @@ impl Session {
         answer: &mut Answer,
     ) -> MethodResponse {
         let (id, any_size, mut extensions) = (Id::Null, usize::MAX, jsonrpsee::Extensions::new());
-        extensions.insert(Presence(Arc::downgrade(&self.alive)));
+        extensions.insert(Presence(self.alive.token().clone()));
         match self.dispatcher.methods.method(method) {
             None => MethodResponse::error(id, ErrorCode::MethodNotFound),
             Some(MethodCallback::Sync(callback)) => callback(id, params, any_size, extensions),

@@ -8,22 +8,28 @@ use jsonrpsee::core::{SubscriptionResult, async_trait};
 use jsonrpsee::{Extensions, PendingSubscriptionSink};
 use tokio::runtime::Handle;
 use xchecker_protocol::api::{ApiServer, openrpc};
+use xchecker_protocol::audit::{Explanation, Verification};
 use xchecker_protocol::budget::Spending;
+use xchecker_protocol::clarify::{Answer, Clarified};
 use xchecker_protocol::daemon::{DaemonStatus, Hello, StopMode};
 use xchecker_protocol::endpoint::Endpoint;
-use xchecker_protocol::job::{Plan, Prompt, RunRequest, Submitted};
+use xchecker_protocol::history::{Differences, Restored, VersionList, VersionText};
+use xchecker_protocol::job::{Goal, Plan, Prompt, RunRequest, Submitted};
 use xchecker_protocol::lock::{Lease, LeaseId, LockList};
 use xchecker_protocol::packet::PacketManifest;
 use xchecker_protocol::patch::PatchReport;
 use xchecker_protocol::project::{CleanScope, Cleaned, Diagnosis, ProjectSetup, SpecSetup};
 use xchecker_protocol::queue::JobList;
-use xchecker_protocol::status::{SpecList, SpecStatus};
+use xchecker_protocol::status::{SpecList, SpecProgress, SpecStatus};
 use xchecker_protocol::trust::Trust;
+use xchecker_protocol::watch::{WatchList, WatchRequest, WatchStatus};
 use xchecker_protocol::{Caller, Failure, JobId, Phase, SpecId};
 
+use super::streams;
 use crate::config::{Host, Project};
 use crate::jobs::{self, Jobs, LeaseRequest, Presence, Role, Work};
-use crate::spec::{self, Engine};
+use crate::spec::{self, Engine, Versions};
+use crate::watch::{Services, Watches};
 use crate::{doctor, llm, setup};
 
 const MAX_TTL_SECONDS: u32 = 86_400;
@@ -36,9 +42,14 @@ pub struct Handlers {
     pub started_at: Timestamp,
     pub engine: Arc<Engine>,
     pub jobs: Jobs,
+    pub watches: Watches,
 }
 
 impl Handlers {
+    fn services(&self) -> Services {
+        Services { host: self.host.clone(), engine: self.engine.clone(), jobs: self.jobs.clone() }
+    }
+
     /// Runs `answer` on the project as the caller sees it, and redacts its failure.
     fn with_project<T>(
         &self,
@@ -84,6 +95,7 @@ impl ApiServer for Handlers {
             started_at: self.started_at,
             jobs_running: load.running,
             jobs_queued: load.queued,
+            watches: *self.watches.count().borrow(),
             indexing: self.engine.index.progress(),
         })
     }
@@ -161,9 +173,88 @@ impl ApiServer for Handlers {
         spec_id: SpecId,
         phase: Phase,
         idea: Option<String>,
+        fresh: Option<bool>,
         caller: Option<Caller>,
     ) -> Result<Prompt, Failure> {
-        self.with_project(caller, |project| self.engine.prompt(project, spec_id, phase, idea))
+        let fresh = fresh.unwrap_or_default();
+        let request = RunRequest { idea, fresh, ..RunRequest::new(spec_id, Goal::Phase(phase)) };
+        self.with_project(caller, |project| self.engine.prompt(project, &request, phase))
+    }
+
+    fn why(
+        &self,
+        spec_id: SpecId,
+        phase: Option<Phase>,
+        caller: Option<Caller>,
+    ) -> Result<Explanation, Failure> {
+        self.with_project(caller, |project| spec::why(project, &spec_id, phase))
+    }
+
+    fn verify(
+        &self,
+        spec_ids: Option<Vec<SpecId>>,
+        caller: Option<Caller>,
+    ) -> Result<Verification, Failure> {
+        self.with_project(caller, |project| spec::verify(project, spec_ids.unwrap_or_default()))
+    }
+
+    fn approve(
+        &self,
+        spec_id: SpecId,
+        phase: Phase,
+        revoke: Option<bool>,
+        caller: Option<Caller>,
+    ) -> Result<SpecProgress, Failure> {
+        self.with_project(caller, |project| {
+            spec::approve(project, &spec_id, phase, revoke.unwrap_or_default())
+        })
+    }
+
+    fn answer(
+        &self,
+        spec_id: SpecId,
+        answers: Vec<Answer>,
+        caller: Option<Caller>,
+    ) -> Result<Clarified, Failure> {
+        self.with_project(caller, |project| spec::answer(project, &spec_id, &answers))
+    }
+
+    fn history(
+        &self,
+        spec_id: SpecId,
+        phase: Option<Phase>,
+        caller: Option<Caller>,
+    ) -> Result<VersionList, Failure> {
+        self.with_project(caller, |project| Versions::of(project, &spec_id)?.list(phase))
+    }
+
+    fn version(
+        &self,
+        spec_id: SpecId,
+        number: usize,
+        caller: Option<Caller>,
+    ) -> Result<VersionText, Failure> {
+        self.with_project(caller, |project| Versions::of(project, &spec_id)?.show(number))
+    }
+
+    fn diff(
+        &self,
+        spec_id: SpecId,
+        from: Option<usize>,
+        to: Option<usize>,
+        phase: Option<Phase>,
+        caller: Option<Caller>,
+    ) -> Result<Differences, Failure> {
+        self.with_project(caller, |project| Versions::of(project, &spec_id)?.diff(from, to, phase))
+    }
+
+    fn restore(
+        &self,
+        spec_id: SpecId,
+        numbers: Vec<usize>,
+        caller: Option<Caller>,
+    ) -> Result<Restored, Failure> {
+        self.with_project(caller, |project| Versions::of(project, &spec_id)?.restore(&numbers))
     }
 
     fn patch(
@@ -198,6 +289,26 @@ impl ApiServer for Handlers {
 
     fn jobs(&self) -> Result<JobList, Failure> {
         Ok(JobList { jobs: wait(self.jobs.list())? })
+    }
+
+    fn start_watch(
+        &self,
+        request: Option<WatchRequest>,
+        caller: Option<Caller>,
+    ) -> Result<WatchStatus, Failure> {
+        self.watches.detach(
+            &self.services(),
+            request.unwrap_or_default(),
+            caller.unwrap_or_default(),
+        )
+    }
+
+    fn watches(&self) -> Result<WatchList, Failure> {
+        Ok(WatchList { watches: self.watches.list() })
+    }
+
+    fn stop_watches(&self, spec_ids: Option<Vec<SpecId>>) -> Result<WatchList, Failure> {
+        Ok(WatchList { watches: wait(self.watches.stop(&spec_ids.unwrap_or_default())) })
     }
 
     fn acquire(
@@ -265,19 +376,21 @@ impl ApiServer for Handlers {
         job_id: JobId,
         from: Option<usize>,
     ) -> SubscriptionResult {
-        let mut events = match self.jobs.follow(job_id, from.unwrap_or(0)).await {
-            Ok(events) => events,
-            Err(failure) => {
-                pending.reject(failure).await;
-                return Ok(());
-            }
+        streams::job(pending, self.jobs.follow(job_id, from.unwrap_or(0)).await).await
+    }
+
+    async fn watch(
+        &self,
+        pending: PendingSubscriptionSink,
+        connection: &Extensions,
+        request: Option<WatchRequest>,
+        caller: Option<Caller>,
+    ) -> SubscriptionResult {
+        let (watches, services) = (self.watches.clone(), self.services());
+        let subscribe = move || {
+            watches.subscribe(&services, request.unwrap_or_default(), caller.unwrap_or_default())
         };
-        let sink = pending.accept().await?;
-        loop {
-            let event =
-                tokio::select! { event = events.next() => event, () = sink.closed() => None };
-            let Some(event) = event else { return Ok(()) };
-            sink.send(serde_json::value::to_raw_value(&event)?).await?;
-        }
+        streams::watch(pending, tokio::task::spawn_blocking(subscribe).await?, presence(connection))
+            .await
     }
 }

@@ -25,6 +25,7 @@ use crate::config::{Config, Host, Project};
 use crate::jobs::{Jobs, Role};
 use crate::patch::{Journal, Tree};
 use crate::spec::Engine;
+use crate::watch::Watches;
 
 /// How long clients get to read their last events.
 const FAREWELL: Duration = Duration::from_millis(500);
@@ -35,7 +36,7 @@ const SETTLED: Duration = Duration::from_secs(1);
 /// The shortest `idle_timeout`. The config is not read until the daemon has been idle this long.
 const SHORTEST_IDLE: Duration = Duration::from_secs(1);
 
-fn start(host: Host, hello: Hello, role: Role) -> (Dispatcher, Jobs) {
+fn start(host: Host, hello: Hello, role: Role, watches: Watches) -> (Dispatcher, Jobs) {
     // Whatever needs the files to be whole tries again, and reports the failure to its caller.
     let location = &host.location;
     if let Err(failure) = Journal::recover(&Tree::new(&location.project_root, &location.state_dir))
@@ -51,6 +52,7 @@ fn start(host: Host, hello: Hello, role: Role) -> (Dispatcher, Jobs) {
         started_at: jiff::Timestamp::now(),
         engine,
         jobs: jobs.clone(),
+        watches,
     };
     (Dispatcher::new(handlers.into_rpc().into()), jobs)
 }
@@ -62,7 +64,7 @@ pub async fn serve_one(
     input: impl AsyncRead + Unpin,
     output: impl AsyncWrite + Unpin + Send + 'static,
 ) -> Result<(), Failure> {
-    let (dispatcher, mut jobs) = start(host, hello, Role::Private);
+    let (dispatcher, mut jobs) = start(host, hello, Role::Private, Watches::default());
     let answering = tokio::select! {
         answering = connection::read_calls(&dispatcher, input, output) => Some(answering),
         () = terminated() => None,
@@ -81,7 +83,9 @@ pub async fn serve_all(
     mut claim: Claim,
     on_ready: impl FnOnce(),
 ) -> Result<(), Failure> {
-    let (dispatcher, mut jobs) = start(host.clone(), hello, Role::Shared);
+    let watches = Watches::default();
+    let mut watching = watches.count();
+    let (dispatcher, mut jobs) = start(host.clone(), hello, Role::Shared, watches.clone());
     let mut termination = std::pin::pin!(terminated());
     let disturbed = Arc::new(Disturbance::default());
     let mut listener = claim.listen()?;
@@ -97,7 +101,8 @@ pub async fn serve_all(
         if load.stopping && load.jobs() == 0 {
             break "asked to";
         }
-        let is_idle = connections.is_empty() && load.jobs() == 0 && load.leases == 0;
+        let is_idle = connections.is_empty()
+            && load.jobs() + load.leases + *watching.borrow_and_update() == 0;
         tokio::select! {
             accepted = listener.accept() => match accepted {
                 Ok(stream) if peer_is_this_user(&stream) => {
@@ -116,6 +121,7 @@ pub async fn serve_all(
                 memory::give_back();
                 trimmed_after = Some(last_active);
             }
+            _ = watching.changed() => last_active = Instant::now(),
             changed = jobs.load.changed() => match changed {
                 Ok(()) => last_active = Instant::now(),
                 Err(_) => break "the scheduler has stopped",
@@ -139,6 +145,7 @@ pub async fn serve_all(
 
     tracing::info!(reason, "stopping");
     drop(listener);
+    watches.stop(&[]).await;
     jobs.stop(StopMode::CancelJobs).await?;
     let _ = jobs.load.wait_for(|load| load.stopping && load.jobs() == 0).await;
     drop(claim);

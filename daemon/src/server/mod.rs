@@ -8,6 +8,7 @@ mod lifecycle;
 mod listener;
 mod log;
 mod memory;
+mod streams;
 
 use std::io::Write;
 use std::path::PathBuf;

@@ -3,12 +3,11 @@
 use xchecker_protocol::job::{Goal, RunRequest};
 use xchecker_protocol::{Failure, Phase};
 
-use super::Engine;
-use super::run::is_needed;
 use super::snapshot::Snapshot;
+use super::{Engine, goal};
 use crate::config::{Project, ProviderKind};
 use crate::llm::Provider;
-use crate::store::SpecDir;
+use crate::store::{SpecDir, document_path};
 
 /// Checks the settings of each phase that may run. Returns the provider that they would call.
 pub fn provider(
@@ -17,18 +16,18 @@ pub fn provider(
     request: &RunRequest,
     snapshot: &Snapshot,
 ) -> Result<Option<ProviderKind>, Failure> {
-    let will_run = |&phase: &Phase| request.idea.is_some() || is_needed(request, snapshot, phase);
-    let from_first_to_run = request.goal.phases().into_iter().skip_while(|phase| !will_run(phase));
+    let will_run = |&phase: &Phase| {
+        goal::changes_the_idea(request) || goal::is_needed(request, snapshot, phase)
+    };
+    let phases = goal::phases(&request.goal, snapshot).into_iter();
+    let asking = matches!(request.goal, Goal::Clarify).then_some(Phase::Requirements);
     let mut kind = None;
-    for phase in from_first_to_run.filter(|&phase| calls_a_model(&request.goal, phase)) {
-        kind =
-            Provider::if_available(project, &engine.clients, phase)?.map(|provider| provider.kind);
+    for phase in phases.skip_while(|phase| !will_run(phase)).chain(asking) {
+        if goal::calls_a_model(&request.goal, phase) {
+            kind = Provider::if_available(project, &engine.clients, phase)?.map(|found| found.kind);
+        }
     }
     Ok(kind)
-}
-
-pub fn calls_a_model(goal: &Goal, phase: Phase) -> bool {
-    phase != Phase::Fixup && !matches!(goal, Goal::Reply { .. })
 }
 
 /// Checks that the spec has, or is being given, what the goal needs.
@@ -43,31 +42,80 @@ pub fn spec(project: &Project, request: &RunRequest) -> Result<Snapshot, Failure
         None => SpecDir::existing(&project.state_dir, id)?,
     };
     let snapshot = Snapshot::read(&project.state_dir, &dir)?;
-    if snapshot.idea.is_none() && request.idea.is_none() {
+    if snapshot.idea().is_none() && request.idea.is_none() {
         return Err(Failure::usage(format!("{id} has no idea yet"))
             .hint(format!("give it one: xc run {id} --idea \"…\"")));
     }
-    if let Goal::Phase(phase) | Goal::Reply { phase, .. } = request.goal
-        && let Some(missing) = snapshot.missing_prerequisite(phase)
-    {
-        return Err(Failure::usage(format!(
-            "{phase} needs the {missing} document, which {id} does not have"
-        ))
-        .hint(format!("run what is missing too: xc run {id} --through {phase}")));
+    if let Goal::Revise { phase, instruction } = &request.goal {
+        revision(request, &snapshot, *phase, instruction)?;
     }
-    if let Goal::Phase(phase) | Goal::Reply { phase, .. } = request.goal
-        && let Some(held) = phase.earlier().find(|&earlier| snapshot.is_post_hook_due(earlier))
-    {
-        return Err(Failure::usage(format!(
-            "{phase} builds on {held}, which has not got past its post_phase hook"
-        ))
-        .hint(format!("try the hook again, and go on: xc run {id} --through {phase}")));
+    match request.goal.only_phase() {
+        Some(phase) => ready_for(project, &snapshot, phase)?,
+        None if request.fresh => {
+            return Err(Failure::usage("only one document at a time can be started over")
+                .hint(format!("xc resume {id} --phase requirements --fresh")));
+        }
+        None => {}
     }
-    if request.apply_fixups && !request.goal.phases().contains(&Phase::Fixup) {
+    if request.apply_fixups && !goal::phases(&request.goal, &snapshot).contains(&Phase::Fixup) {
         return Err(Failure::usage(
             "--apply-fixups was given, but this run does not include the fixup phase",
         )
         .hint(format!("xc resume {id} --phase fixup --apply-fixups")));
     }
+    if request.fresh && request.goal.only_phase() == Some(Phase::Fixup) {
+        return Err(Failure::usage("code writes the fixup document, so it cannot be started over")
+            .hint(format!("for new diffs: xc resume {id} --phase review --fresh")));
+    }
     Ok(snapshot)
+}
+
+fn ready_for(project: &Project, snapshot: &Snapshot, phase: Phase) -> Result<(), Failure> {
+    let id = &snapshot.dir.id;
+    if let Some(missing) = snapshot.missing_prerequisite(phase) {
+        return Err(Failure::usage(format!(
+            "{phase} needs the {missing} document, which {id} does not have"
+        ))
+        .hint(format!("run what is missing too: xc run {id} --through {phase}")));
+    }
+    if let Some(held) = phase.earlier().find(|&earlier| snapshot.is_post_hook_due(earlier)) {
+        return Err(Failure::usage(format!(
+            "{phase} builds on {held}, which has not got past its post_phase hook"
+        ))
+        .hint(format!("try the hook again, and go on: xc run {id} --through {phase}")));
+    }
+    if let Some(unapproved) = snapshot.approval_awaited(project, phase) {
+        return Err(Failure::usage(format!("{phase} waits until {unapproved} is approved"))
+            .at(snapshot.dir.public_path(&document_path(unapproved)))
+            .hint(format!("read it, then: xc approve {id} --phase {unapproved}")));
+    }
+    Ok(())
+}
+
+fn revision(
+    request: &RunRequest,
+    snapshot: &Snapshot,
+    phase: Option<Phase>,
+    instruction: &str,
+) -> Result<(), Failure> {
+    let id = &request.spec_id;
+    let (problem, hint): (String, String) = match phase {
+        _ if instruction.trim().is_empty() => (
+            "the change is empty".into(),
+            format!("say what to change: xc revise {id} \"also support TSV\""),
+        ),
+        _ if request.fresh => {
+            ("a revision cannot start a document over".into(), "ask for one or the other".into())
+        }
+        Some(Phase::Fixup) => (
+            "code writes the fixup document, so it cannot be revised".into(),
+            "revise the review, or delete from 40-fixup.md the diffs that you do not want".into(),
+        ),
+        Some(phase) if snapshot.document(phase).is_none() => (
+            format!("{id} has no {phase} document to revise"),
+            format!("write it first: xc run {id} --through {phase}"),
+        ),
+        _ => return Ok(()),
+    };
+    Err(Failure::usage(problem).hint(hint))
 }

@@ -1,13 +1,15 @@
 //! One attempt at a phase: the hook before it, the work, and the hook after it.
 
-use xchecker_protocol::job::{Fixups, Goal, Outcome, RunRequest};
-use xchecker_protocol::status::Freshness;
+use xchecker_protocol::history::Origin;
+use xchecker_protocol::job::{Fixups, Outcome, RunRequest};
 use xchecker_protocol::{Failure, Phase};
 
-use super::draft::Draft;
-use super::fixup;
+use super::drift::Repository;
+use super::input::Input;
+use super::rebase::{self, Rebase};
 use super::run::Run;
 use super::snapshot::Snapshot;
+use super::{draft, fixup, goal};
 use crate::hooks::{Hook, When};
 use crate::store::document_path;
 use crate::store::receipt::{Lineage, Receipt};
@@ -23,10 +25,7 @@ pub struct Attempt<'a> {
 /// Whether the document is fresh and has only its `post_phase` hook to get past. What has been
 /// paid for is not asked for again because a hook failed.
 pub fn only_hook_is_due(request: &RunRequest, snapshot: &Snapshot, phase: Phase) -> bool {
-    matches!(request.goal, Goal::Through(_))
-        && snapshot.is_post_hook_due(phase)
-        && snapshot.freshness(phase) == Some(Freshness::Fresh)
-        && !fixup::has_diffs_to_apply(request, snapshot, phase)
+    snapshot.is_post_hook_due(phase) && !goal::has_work(request, snapshot, phase)
 }
 
 impl Attempt<'_> {
@@ -39,7 +38,8 @@ impl Attempt<'_> {
             snapshot.carry_over(self.receipt);
             Outcome::UpToDate
         } else if let Some(hook) = Hook::of(run.project, When::PrePhase, phase) {
-            self.run_hook(&hook, "correct that, then run the command again").await?;
+            let hint = "correct that, then run the command again";
+            self.run_hook(&hook, snapshot, hint).await??;
             self.write(&run.snapshot()?).await?
         } else {
             self.write(snapshot).await?
@@ -52,17 +52,13 @@ impl Attempt<'_> {
 
     async fn write(&mut self, snapshot: &Snapshot) -> Result<Outcome, Failure> {
         let (run, phase) = (self.run, self.receipt.phase);
-        if phase == Phase::Fixup {
-            let fixup::Done { fixups, receipt_id } = fixup::run(run, snapshot, self.receipt)?;
-            let is_unchanged = fixups.applied_earlier && snapshot.document(phase).is_some();
-            (*self.fixups, *self.receipt_id) = (Some(fixups), receipt_id);
-            if is_unchanged {
-                return Ok(Outcome::UpToDate);
-            }
-        } else {
-            Draft { run, snapshot, phase, receipt: self.receipt }.write().await?;
+        if phase != Phase::Fixup {
+            return draft::write(run, snapshot, self.receipt).await;
         }
-        Ok(Outcome::Written)
+        let fixup::Done { fixups, receipt_id } = fixup::run(run, snapshot, self.receipt)?;
+        let is_unchanged = fixups.applied_earlier && snapshot.document(phase).is_some();
+        (*self.fixups, *self.receipt_id) = (Some(fixups), receipt_id);
+        Ok(if is_unchanged { Outcome::UpToDate } else { Outcome::Written })
     }
 
     async fn get_past(&mut self, hook: &Hook<'_>) -> Result<(), Failure> {
@@ -73,68 +69,101 @@ impl Attempt<'_> {
             "the document is kept; correct it or the hook, and `xc run {}` tries the hook again with no model call",
             run.spec.id
         );
-        let outcome = self.run_hook(hook, &hint).await;
-        let after = run.snapshot()?;
-        let (within, written) = (document_path(phase), before.document(phase).unwrap_or_default());
-        if after.document(phase).is_none() {
-            run.spec.replace(&within, written)?;
+        let outcome = self.run_hook(hook, &before, &hint).await?;
+        let within = document_path(phase);
+        if let Some(written) = before.document(phase)
+            && run.spec.text(&within)?.is_none()
+        {
+            run.spec.replace_seen(&within, None, written, Origin::Restored)?;
             return Err(
                 Failure::failed("the post_phase hook emptied or removed the document").hint(hint)
             );
-        } else if after.document(phase) != Some(written) {
-            run.spec.keep(&within, "replaced", written.as_bytes())?;
         }
-        self.own_changes(&before, &after)?;
         self.receipt.post_hook_due = outcome.is_err();
         outcome
     }
 
-    /// What a hook does to the documents, as a formatter would, counts as the run's own work. It is
-    /// no hand edit, and what was fresh stays so.
-    fn own_changes(&mut self, before: &Snapshot, after: &Snapshot) -> Result<(), Failure> {
-        let moved_on = |phase, mut lineage: Lineage| {
-            if lineage.inputs == before.inputs(phase) {
-                lineage.inputs = after.inputs(phase);
-            }
-            if Some(lineage.document) == before.meaning(phase) {
-                lineage.document = after.meaning(phase).unwrap_or(lineage.document);
-            }
-            lineage
-        };
-        let own = self.receipt.phase;
-        if let Some(lineage) = self.receipt.lineage.take() {
-            self.receipt.vouch(after.document(own).unwrap_or_default(), moved_on(own, lineage));
-        }
-        for phase in own.earlier() {
-            let Some(((_, lineage), document)) = before.lineage(phase).zip(after.document(phase))
-            else {
-                continue;
-            };
-            let now = moved_on(phase, lineage.clone());
-            if now != *lineage {
-                let mut receipt = Receipt::new(self.run.spec.id.clone(), phase);
-                before.carry_over(&mut receipt);
-                receipt.vouch(document, now);
-                receipt.post_hook_due = before.is_post_hook_due(phase);
-                receipt
-                    .warnings
-                    .push(format!("the hook after {own} changed this document or its inputs"));
-                self.run.spec.record(&receipt)?;
-            }
-        }
-        Ok(())
-    }
-
-    async fn run_hook(&mut self, hook: &Hook<'_>, hint: &str) -> Result<(), Failure> {
+    /// The inner result is the hook's own.
+    async fn run_hook(
+        &mut self,
+        hook: &Hook<'_>,
+        before: &Snapshot,
+        hint: &str,
+    ) -> Result<Result<(), Failure>, Failure> {
         let (run, phase) = (self.run, self.receipt.phase);
-        match run.cancel.run_until_cancelled(hook.run(run.spec)).await {
-            None => return Err(Failure::cancelled()),
+        // Looking at each file now is what keeps it as it was.
+        let files = Repository::at(&run.project.root);
+        let recorded = Phase::ALL.into_iter().flat_map(|phase| before.sources(phase));
+        let own = self.receipt.lineage.iter().flat_map(|lineage| &lineage.sources);
+        recorded.chain(own).for_each(|(path, source)| _ = files.has(path, source));
+
+        let spell = run.engine.doings.writing();
+        let ran = run.cancel.run_until_cancelled(hook.run(run.spec)).await;
+        drop(spell);
+        self.own_changes(before, &files)?;
+        match ran {
+            None => return Ok(Err(Failure::cancelled())),
             Some(Ok(output)) => {
                 output.lines().for_each(|line| run.log(phase, || format!("hook: {line}")))
             }
-            Some(Err(failure)) if hook.is_binding() => return Err(failure.hint(hint)),
+            Some(Err(failure)) if hook.is_binding() => return Ok(Err(failure.hint(hint))),
             Some(Err(failure)) => self.receipt.warnings.push(failure.message),
+        }
+        Ok(Ok(()))
+    }
+
+    /// Counts as the run's own work what a hook has done to the repository, to the document just
+    /// written, and to the layout of the others. New words in those may as well be the user's.
+    fn own_changes(&mut self, before: &Snapshot, files: &Repository) -> Result<(), Failure> {
+        let (run, own) = (self.run, self.receipt.phase);
+        let after = run.snapshot()?;
+        let has_written = self.receipt.lineage.is_some();
+        let is_ours = |input| {
+            let [old, new] = [before, &after].map(|snapshot| {
+                snapshot.text(input).unwrap_or_default().chars().filter(|&c| !is_layout(c))
+            });
+            (has_written && input == Input::Document(own)) || old.eq(new)
+        };
+        let moves: Vec<_> =
+            rebase::moves(before, &after).filter(|moved| is_ours(moved.0)).collect();
+        for &(input, ..) in &moves {
+            before.keep(run.spec, [input])?;
+            run.spec.keep(
+                &input.within(),
+                Origin::Hooked,
+                after.text(input).unwrap_or_default().as_bytes(),
+            )?;
+        }
+        let rebase = Rebase { moves, before: files, after: &Repository::at(&run.project.root) };
+        let enter = |receipt: &mut Receipt, was: &Lineage| {
+            let now = rebase.of(receipt.phase, was);
+            match after.document(receipt.phase).filter(|_| now.document != was.document) {
+                Some(document) => receipt.vouch(document, now),
+                None => receipt.lineage = Some(now),
+            }
+        };
+
+        if let Some(lineage) = self.receipt.lineage.take() {
+            enter(self.receipt, &lineage);
+        }
+        for phase in Phase::ALL.into_iter().filter(|&phase| phase != own) {
+            let Some((_, lineage)) = before.lineage(phase) else { continue };
+            let mut receipt = Receipt::new(run.spec.id.clone(), phase);
+            before.carry_over(&mut receipt);
+            enter(&mut receipt, lineage);
+            if receipt.lineage.as_ref() != Some(lineage) {
+                receipt.post_hook_due = before.is_post_hook_due(phase);
+                receipt
+                    .warnings
+                    .push(format!("a hook of {own} changed this document or its inputs"));
+                run.spec.record(&receipt)?;
+            }
         }
         Ok(())
     }
+}
+
+/// What a formatter of Markdown adds, drops or exchanges.
+fn is_layout(c: char) -> bool {
+    c.is_whitespace() || "-*+_\\|#`~".contains(c)
 }

@@ -41,14 +41,14 @@ pub fn with_computed(document: &str, snapshot: &Snapshot, fixups: &Proposal) -> 
 }
 
 fn traceability(requirements: &Outline, tasks: &Outline) -> String {
-    if requirements.criteria().next().is_none() {
+    let mut criteria = requirements.criteria().filter(|item| !item.is_withdrawn()).peekable();
+    if criteria.peek().is_none() {
         return "The requirements have no numbered criteria.\n".into();
     }
     let mut table = String::from("| Id | Criterion | Tasks |\n|---|---|---|\n");
-    for criterion in requirements.criteria().chain(&requirements.constraints) {
-        let requirement = criterion.id.split('.').next();
-        let is_cited = |id: &String| *id == criterion.id || Some(id.as_str()) == requirement;
-        let serving = tasks.tasks.iter().filter(|task| task.serves.iter().any(is_cited));
+    for criterion in criteria {
+        let serving =
+            tasks.tasks().filter(|task| !task.is_withdrawn() && task.serves(&criterion.id));
         let ids: Vec<&str> = serving.map(|task| task.id.as_str()).collect();
         let ids = if ids.is_empty() { "**none**".into() } else { ids.join(", ") };
         let _ = writeln!(

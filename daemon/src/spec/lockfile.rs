@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
+use xchecker_protocol::history::Origin;
 use xchecker_protocol::project::Lockfile;
 use xchecker_protocol::status::{Drift, LockDrift};
 use xchecker_protocol::{Failure, Phase};
@@ -10,9 +11,8 @@ use xchecker_protocol::{Failure, Phase};
 use super::Engine;
 use crate::config::Project;
 use crate::llm::{Provider, choose_model};
-use crate::store::{SpecDir, SpecWriter};
+use crate::store::{LOCK_FILE as FILE, SpecDir, SpecWriter};
 
-const FILE: &str = "lock.json";
 const VERSION: &str = "1";
 
 /// Whether a program that the project's config chose may be run to learn its version.
@@ -29,7 +29,7 @@ impl Engine {
         spec: &SpecWriter,
     ) -> Result<Lockfile, Failure> {
         let lock = self.current_lockfile(project, Programs::Any).await?;
-        spec.replace(FILE, &format!("{:#}\n", serde_json::json!(lock)))?;
+        spec.replace(FILE, &format!("{:#}\n", serde_json::json!(lock)), Origin::Written)?;
         Ok(lock)
     }
 

@@ -1,17 +1,29 @@
 //! The spec pipeline, from idea to hand-over. It knows nothing of RPC or the queue.
 
 mod admit;
+mod approval;
 mod attempt;
 mod brief;
+mod clarify;
+mod desk;
+mod doings;
 mod draft;
+mod drift;
 mod fixup;
+mod goal;
 mod handover;
 mod idea;
+mod input;
 mod lockfile;
 mod outline;
+mod outlook;
 mod patching;
 mod preview;
+mod progress;
 mod prompt;
+mod provenance;
+mod rebase;
+mod revision;
 mod run;
 #[cfg(test)]
 pub mod sample;
@@ -19,15 +31,27 @@ mod snapshot;
 #[cfg(test)]
 mod tests;
 mod validate;
+mod verify;
+mod versions;
+mod why;
 
 use xchecker_protocol::job::RunRequest;
 use xchecker_protocol::status::{SpecList, SpecStatus};
 use xchecker_protocol::{Failure, SpecId};
 
+pub use self::approval::approve;
+pub use self::clarify::answer;
+use self::doings::Doings;
+use self::drift::Repository;
+pub use self::drift::Sent;
 use self::lockfile::Programs;
+pub use self::outlook::{Author, Outlook};
 pub use self::patching::{patch, undo};
 pub use self::run::Run;
 use self::snapshot::Snapshot;
+pub use self::verify::verify;
+pub use self::versions::Versions;
+pub use self::why::why;
 use crate::config::{Project, ProviderKind};
 use crate::context::Index;
 use crate::llm::{Clients, Purse, Throttle};
@@ -40,6 +64,7 @@ pub struct Engine {
     pub clients: Clients,
     throttle: Throttle,
     purse: Purse,
+    doings: Doings,
 }
 
 impl Engine {
@@ -56,7 +81,7 @@ impl Engine {
 
     pub async fn status(&self, project: &Project, id: &SpecId) -> Result<SpecStatus, Failure> {
         let dir = SpecDir::existing(&project.state_dir, id)?;
-        let mut progress = Snapshot::read(&project.state_dir, &dir)?.progress();
+        let mut progress = Snapshot::read(&project.state_dir, &dir)?.progress(project);
         progress.warnings.extend(project.warnings());
         let drift = self.lock_drift(project, &dir, Programs::Trusted).await;
         progress.warnings.extend(drift.as_ref().err().map(ToString::to_string));
@@ -73,11 +98,14 @@ impl Engine {
 
 /// A spec that cannot be read is listed with the reason, and costs only itself.
 pub fn list(project: &Project) -> Result<SpecList, Failure> {
+    let repository = Repository::at(&project.root);
     let specs = store::spec_ids(&project.state_dir)?.into_iter().map(|id| {
         let snapshot = SpecDir::open(&project.state_dir, &id)
             .and_then(|dir| Snapshot::read(&project.state_dir, &dir));
-        snapshot
-            .map_or_else(|error| snapshot::unreadable(id, &error), |snapshot| snapshot.progress())
+        snapshot.map_or_else(
+            |error| progress::unreadable(id, &error),
+            |snapshot| snapshot.progress_in(project, &repository),
+        )
     });
     Ok(SpecList { specs: specs.collect() })
 }

@@ -114,6 +114,6 @@ fn hold(
     };
     let held: Vec<SpecWriter> =
         specs.iter().filter(is_involved).map(lock).collect::<Result<_, _>>()?;
-    held.iter().try_for_each(|spec| fixup::keep_replaced(spec, changes))?;
+    held.iter().try_for_each(|spec| fixup::keep_versions(spec, changes))?;
     Ok(held)
 }

@@ -1,15 +1,17 @@
 //! Shows what a run would do or send, without calling a model.
 
+use xchecker_protocol::history::Origin;
 use xchecker_protocol::job::{Action, Goal, Plan, Prompt, RunRequest, Step};
 use xchecker_protocol::packet::{PacketManifest, Priority};
 use xchecker_protocol::{Failure, Phase, SpecId};
 
 use super::attempt::only_hook_is_due;
-use super::brief::Brief;
+use super::brief::{Brief, Task};
+use super::input::Input;
 use super::lockfile::Programs;
-use super::run::{is_needed, of_phase};
+use super::run::of_step;
 use super::snapshot::Snapshot;
-use super::{Engine, admit, fixup, idea};
+use super::{Engine, admit, fixup, goal, idea};
 use crate::config::Project;
 use crate::context::{Document, Packet};
 use crate::llm::{Provider, choose_model};
@@ -20,13 +22,12 @@ impl Engine {
     pub async fn plan(&self, project: &Project, request: &RunRequest) -> Result<Plan, Failure> {
         let mut snapshot = admit::spec(project, request)?;
         admit::provider(self, project, request, &snapshot)?;
-        let phases = request.goal.phases();
-        if let Some(text) = &request.idea {
-            snapshot.idea = Some(
-                idea::checked(project, text)
-                    .map_err(|failure| of_phase(phases[0], failure))?
-                    .into(),
-            );
+        let phases = goal::phases(&request.goal, &snapshot);
+        let first = phases.first().unwrap_or(&Phase::Requirements).name();
+        if let Some(idea) =
+            idea::after(project, request, &snapshot).map_err(|failure| of_step(first, failure))?
+        {
+            snapshot.set(Input::Idea, Some(idea));
         }
         let mut plan = Plan {
             spec_id: request.spec_id.clone(),
@@ -40,20 +41,22 @@ impl Engine {
         plan.warnings.extend(drift.await?);
         let mut is_first = true;
         for phase in phases {
-            let action = match is_needed(request, &snapshot, phase) {
-                true => Action::Run,
+            let action = match goal::is_needed(request, &snapshot, phase) {
                 false if is_first => Action::Skip,
+                _ if snapshot.approval_awaited(project, phase).is_some() => Action::AwaitApproval,
+                true => Action::Run,
                 false => Action::RunIfChanged,
             };
             let mut step = Step { phase, action, model: None, packet: None };
-            if action != Action::Skip
-                && admit::calls_a_model(&request.goal, phase)
+            if matches!(action, Action::Run | Action::RunIfChanged)
+                && goal::calls_a_model(&request.goal, phase)
                 && !only_hook_is_due(request, &snapshot, phase)
             {
                 step.model = Some(self.plan_model(project, phase, &mut plan)?);
                 if is_first {
-                    let brief = Brief::new(self, project, &snapshot, phase)?;
-                    brief.request().map_err(|failure| of_phase(phase, failure))?;
+                    let task = Task::of(request, &snapshot, phase);
+                    let brief = Brief::new(self, project, &snapshot, phase, task)?;
+                    brief.request().map_err(|failure| of_step(phase.name(), failure))?;
                     plan.warnings.extend(brief.packet.withheld());
                     step.packet = Some(brief.manifest());
                 }
@@ -99,8 +102,10 @@ impl Engine {
     ) -> Result<PacketManifest, Failure> {
         let snapshot =
             Snapshot::read(&project.state_dir, &SpecDir::existing(&project.state_dir, id)?)?;
-        let phase = phase.or(snapshot.progress().next_phase()).unwrap_or(Phase::Final);
-        Ok(Brief::new(self, project, &snapshot, phase)?.packet.manifest)
+        let phase = phase.or(snapshot.progress(project).next_phase()).unwrap_or(Phase::Final);
+        let request = RunRequest::new(id.clone(), Goal::Phase(phase));
+        let task = Task::of(&request, &snapshot, phase);
+        Ok(Brief::new(self, project, &snapshot, phase, task)?.packet.manifest)
     }
 
     /// The repository files that would go with `query`, were it an idea.
@@ -115,30 +120,33 @@ impl Engine {
         Ok(manifest)
     }
 
-    /// The prompt for a chat window. `new_idea` is stored, unless the prompt cannot be made.
+    /// The prompt for a chat window. The request's idea is stored, unless the prompt cannot be made.
     pub fn prompt(
         &self,
         project: &Project,
-        id: SpecId,
+        request: &RunRequest,
         phase: Phase,
-        new_idea: Option<String>,
     ) -> Result<Prompt, Failure> {
-        let request = RunRequest { idea: new_idea, ..RunRequest::new(id, Goal::Phase(phase)) };
-        let mut snapshot = admit::spec(project, &request)?;
+        let mut snapshot = admit::spec(project, request)?;
         let spec = &SpecWriter::briefly(&project.state_dir, &request.spec_id, "xc prompt")?;
-        let new_idea = request.idea.map(|text| idea::checked(project, &text)).transpose()?;
+        let new_idea = idea::after(project, request, &snapshot)?;
+        let mut warnings = Vec::new();
         if let Some(idea) = &new_idea {
-            snapshot.idea = Some(idea.clone().into());
+            if snapshot.idea().is_some_and(|old| old != idea) {
+                warnings.push(format!(
+                    "the idea is replaced; `xc history {}` has the old one",
+                    spec.id
+                ));
+            }
+            snapshot.set(Input::Idea, Some(idea.clone()));
         }
-        let brief = Brief::new(self, project, &snapshot, phase)?;
+        let brief =
+            Brief::new(self, project, &snapshot, phase, Task::of(request, &snapshot, phase))?;
         let prompt = brief.request()?.to_text();
-        new_idea.map(|idea| spec.replace(IDEA_FILE, &idea)).transpose()?;
-        brief.leave_basis(spec)?;
-        Ok(Prompt {
-            spec_id: request.spec_id,
-            phase,
-            prompt,
-            warnings: brief.packet.withheld().collect(),
-        })
+        new_idea.map(|idea| spec.replace(IDEA_FILE, &idea, Origin::Written)).transpose()?;
+        brief.keep_given(spec)?.save(spec, phase)?;
+        brief.keep_excerpts();
+        warnings.extend(brief.packet.withheld());
+        Ok(Prompt { spec_id: spec.id.clone(), phase, prompt, warnings })
     }
 }

@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, Value, context};
+use serde::Serialize;
+use xchecker_protocol::audit::InputChange;
 use xchecker_protocol::{Failure, Phase};
 
 use crate::config::PromptTemplate;
@@ -27,6 +29,9 @@ static TEMPLATES: LazyLock<Environment<'static>> = LazyLock::new(|| {
         "fixup.md",
         "final.md",
         "task.md",
+        "revision.md",
+        "whole.md",
+        "clarify.md",
         "repair.md",
         "misplaced.md",
         "material.md",
@@ -51,11 +56,30 @@ static TEMPLATES: LazyLock<Environment<'static>> = LazyLock::new(|| {
     templates
 });
 
+/// What the reply is to be.
+#[derive(Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Asked {
+    Document,
+    Revision(Revision),
+    Questions,
+}
+
+#[derive(Serialize)]
+pub struct Revision {
+    pub changes: Vec<InputChange>,
+    /// The repository's files that have changed.
+    pub drifted: Vec<String>,
+    pub is_instructed: bool,
+    pub fixups_are_applied: bool,
+}
+
 pub fn request(
     spec: &SpecDir,
     phase: Phase,
     layout: PromptTemplate,
     packet: &Packet,
+    asked: &Asked,
 ) -> Result<Request, Failure> {
     let own_path = spec.public_path(&document_path(phase));
     let layout = format!("layout-{layout}.md");
@@ -63,15 +87,17 @@ pub fn request(
         context! { part => "repository", map => &packet.map, excerpts => Serde(&packet.excerpts) };
     let mut prompt = render(&layout, repository)?;
     let mut shared_ends = vec![prompt.len()];
+    let mut is_shared = true;
     for document in &packet.documents {
         prompt += &render(&layout, context! { part => "document", document => Serde(document) })?;
-        shared_ends.extend((document.path != own_path).then_some(prompt.len()));
+        is_shared &= document.path != own_path;
+        shared_ends.extend(is_shared.then_some(prompt.len()));
     }
     let task = context! {
         part => "task",
         phase => phase.name(),
         artifacts => spec.public_path("artifacts"),
-        revising => packet.documents.iter().any(|document| document.path == own_path),
+        asked => Serde(asked),
         further_excerpts => Serde(&packet.further_excerpts),
         left_out => packet.manifest.left_out_count,
     };
@@ -89,6 +115,11 @@ pub fn request(
 /// What the model is told about a reply that failed strict validation.
 pub fn repair(findings: &[String]) -> Result<String, Failure> {
     render("repair.md", context! { findings => Serde(findings) })
+}
+
+/// What the model is told about a revision that cannot be used. `reason` follows "the reply".
+pub fn whole(reason: &str) -> Result<String, Failure> {
+    render("whole.md", context! { reason })
 }
 
 /// What the model is told about the diffs of its review that cannot be placed.

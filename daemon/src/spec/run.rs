@@ -3,20 +3,25 @@
 use std::time::Instant;
 
 use tokio_util::sync::CancellationToken;
-use xchecker_protocol::job::{EventKind, Goal, Outcome, PhaseReport, RunReport, RunRequest, Usage};
-use xchecker_protocol::status::Freshness;
+use xchecker_protocol::history::Origin;
+use xchecker_protocol::job::{
+    EventKind, Goal, LinesChanged, Outcome, PhaseReport, RunReport, RunRequest, Usage,
+};
+use xchecker_protocol::patch::FileDiff;
 use xchecker_protocol::{Failure, FailureKind, Phase};
 
 use super::attempt::Attempt;
+use super::drift::Repository;
+use super::input::Input;
 use super::lockfile::Programs;
 use super::snapshot::Snapshot;
-use super::{Engine, admit, fixup, idea};
+use super::{Author, Engine, admit, clarify, fixup, goal, idea};
 use crate::config::Project;
 use crate::hooks::{Hook, When};
 use crate::llm::{Allowance, Limits};
-use crate::patch::{Journal, Tree};
-use crate::store::receipt::{LlmRecord, Receipt};
-use crate::store::{IDEA_FILE, SpecWriter};
+use crate::patch::{self, Journal, Tree};
+use crate::store::receipt::{CLARIFY, LlmRecord, Receipt, Sources};
+use crate::store::{IDEA_FILE, SpecWriter, document_path};
 
 /// All that a run works with. It blocks on files, so it gets a thread of its own.
 pub struct Run<'a> {
@@ -45,62 +50,108 @@ impl<'a> Run<'a> {
     pub async fn execute(&self) -> RunReport {
         let mut report = RunReport::empty(self.spec.id.clone());
         report.failure =
-            self.run_phases(&mut report).await.err().map(|failure| self.project.redacted(failure));
-        if let Ok(snapshot) = self.snapshot() {
-            let progress = snapshot.progress();
-            (report.pending_fixups, report.next_phase) =
-                (progress.pending_fixups, progress.next_phase());
-        }
+            self.pursue(&mut report).await.err().map(|failure| self.project.redacted(failure));
+        report.progress = self.snapshot().ok().map(|snapshot| snapshot.progress(self.project));
         report
     }
 
-    async fn run_phases(&self, report: &mut RunReport) -> Result<(), Failure> {
-        Journal::recover(&Tree::of(self.project))?;
+    async fn pursue(&self, report: &mut RunReport) -> Result<(), Failure> {
+        let Self { project, request, .. } = *self;
+        Journal::recover(&Tree::of(project))?;
         // The job may have waited in the queue since it was admitted.
-        let mut snapshot = admit::spec(self.project, self.request)?;
-        let phases = self.request.goal.phases();
-        let (new_idea, mut warnings) = match self.preflight().await {
+        let mut snapshot = admit::spec(project, request)?;
+        let phases = goal::phases(&request.goal, &snapshot);
+        let (new_idea, warnings) = match self.preflight(&snapshot).await {
             Ok(checked) => checked,
             Err(failure) => {
-                let first = phases.iter().find(|&&phase| {
-                    self.request.idea.is_some() || is_needed(self.request, &snapshot, phase)
-                });
-                let receipt = self.receipt(*first.unwrap_or(&phases[0]));
-                return self.conclude(receipt, None, Err(failure), Instant::now(), report);
+                let will_run = |&&phase: &&Phase| {
+                    goal::changes_the_idea(request) || goal::is_needed(request, &snapshot, phase)
+                };
+                let first = phases.iter().find(will_run).or(phases.first());
+                let receipt = self.receipt(*first.unwrap_or(&Phase::Requirements));
+                return self
+                    .conclude(receipt, None, Err(failure), (Instant::now(), &snapshot), report)
+                    .map(drop);
             }
         };
-        // Documents that are there before any idea is count as written from the first.
-        if snapshot.idea.is_none() {
-            snapshot.idea = new_idea.clone().map(Into::into);
-        }
-        let adopted = self.adopt(&snapshot)?;
         if let Some(idea) = &new_idea {
-            self.spec.replace(IDEA_FILE, idea)?;
-        }
-        if adopted || new_idea.is_some() {
+            // Documents that are there before any idea is count as written from the first.
+            if snapshot.idea().is_some() {
+                self.adopt(&snapshot)?;
+            }
+            self.spec.replace_seen(IDEA_FILE, snapshot.idea(), idea, Origin::Written)?;
             snapshot = self.snapshot()?;
         }
-        for phase in phases {
-            if is_needed(self.request, &snapshot, phase) {
+        if self.adopt(&snapshot)? {
+            snapshot = self.snapshot()?;
+        }
+        match request.goal {
+            Goal::Clarify => self.clarify(&snapshot, warnings, report).await,
+            _ => self.run_phases(&phases, snapshot, warnings, report).await,
+        }
+    }
+
+    async fn run_phases(
+        &self,
+        phases: &[Phase],
+        mut snapshot: Snapshot,
+        mut warnings: Vec<String>,
+        report: &mut RunReport,
+    ) -> Result<(), Failure> {
+        let Self { project, request, .. } = *self;
+        let files = Repository::at(&project.root);
+        for (done, &phase) in phases.iter().enumerate() {
+            // A watch starts again from an edit that has come meanwhile.
+            let is_overtaken = matches!(request.goal, Goal::Refresh { .. })
+                && self.engine.author_of_changes(project, &snapshot, &phases[..done])
+                    == Some(Author::Someone);
+            if !goal::is_needed(request, &snapshot, phase) {
+                if phase == Phase::Fixup && request.apply_fixups {
+                    report.fixups = Some(fixup::plan(project, request, &snapshot)?);
+                }
+                let freshness = snapshot.freshness(phase, &files);
+                self.finish_phase(
+                    PhaseReport { freshness, ..self.phase_report(phase, Outcome::UpToDate) },
+                    report,
+                );
+            } else if is_overtaken || snapshot.approval_awaited(project, phase).is_some() {
+                break;
+            } else {
                 let receipt =
                     Receipt { warnings: std::mem::take(&mut warnings), ..self.receipt(phase) };
-                self.attempt(receipt, &snapshot, report).await?;
-                snapshot = self.snapshot()?;
-            } else {
-                if phase == Phase::Fixup && self.request.apply_fixups {
-                    report.fixups = Some(fixup::plan(self.project, self.request, &snapshot)?);
-                }
-                self.finish_phase(self.phase_report(phase, Outcome::UpToDate), report);
+                snapshot = self.attempt(receipt, &snapshot, report).await?;
             }
         }
         Ok(())
     }
 
+    async fn clarify(
+        &self,
+        snapshot: &Snapshot,
+        warnings: Vec<String>,
+        report: &mut RunReport,
+    ) -> Result<(), Failure> {
+        if let Some(questions) = clarify::standing(snapshot) {
+            report.questions = questions;
+            return Ok(());
+        }
+        let (mut receipt, started) =
+            (Receipt { warnings, ..self.receipt(Phase::Requirements) }, Instant::now());
+        self.emit(EventKind::PhaseStarted { phase: receipt.phase });
+        let asked = clarify::ask(self, snapshot, &mut receipt).await;
+        let outcome =
+            asked.map(|questions| report.questions = questions).map(|()| Outcome::Unchanged);
+        self.conclude(receipt, None, outcome, (started, snapshot), report).map(drop)
+    }
+
     /// The checks that come before anything is changed. Returns the new idea as it is to be stored,
     /// and the warnings about the whole run.
-    async fn preflight(&self) -> Result<(Option<String>, Vec<String>), Failure> {
+    async fn preflight(
+        &self,
+        snapshot: &Snapshot,
+    ) -> Result<(Option<String>, Vec<String>), Failure> {
         let Self { engine, project, spec, request, .. } = self;
-        let idea = request.idea.as_deref().map(|text| idea::checked(project, text)).transpose()?;
+        let idea = idea::after(project, request, snapshot)?;
         let mut warnings = project.warnings();
         warnings.extend(
             engine.check_lockfile(project, spec, Programs::Any, request.strict_lock).await?,
@@ -113,8 +164,11 @@ impl<'a> Run<'a> {
         let unrecorded: Vec<Phase> =
             Phase::ALL.into_iter().filter(|&phase| snapshot.is_unrecorded(phase)).collect();
         for &phase in &unrecorded {
+            let document = snapshot.document(phase).unwrap_or_default();
+            snapshot.keep(self.spec, Input::of(phase))?;
+            self.spec.keep(&document_path(phase), Origin::Edited, document.as_bytes())?;
             let mut receipt = Receipt::new(self.spec.id.clone(), phase);
-            receipt.wrote(snapshot.document(phase).unwrap_or_default(), snapshot.inputs(phase));
+            receipt.wrote(document, snapshot.inputs(phase), Sources::new());
             receipt
                 .warnings
                 .push("the document was found without a receipt, and taken as it is".into());
@@ -125,12 +179,13 @@ impl<'a> Run<'a> {
         Ok(!unrecorded.is_empty())
     }
 
+    /// Returns the spec as the attempt has left it.
     async fn attempt(
         &self,
         mut receipt: Receipt,
         snapshot: &Snapshot,
         report: &mut RunReport,
-    ) -> Result<(), Failure> {
+    ) -> Result<Snapshot, Failure> {
         let started = Instant::now();
         self.emit(EventKind::PhaseStarted { phase: receipt.phase });
         let mut receipt_id = None;
@@ -141,47 +196,65 @@ impl<'a> Run<'a> {
             receipt_id: &mut receipt_id,
         };
         let outcome = attempt.make(snapshot).await;
-        self.conclude(receipt, receipt_id, outcome, started, report)
+        self.conclude(receipt, receipt_id, outcome, (started, snapshot), report)
     }
 
     fn receipt(&self, phase: Phase) -> Receipt {
         let mut receipt = Receipt::new(self.spec.id.clone(), phase);
         receipt.flags.extend(self.project.portable_flags());
-        if self.request.apply_fixups {
-            receipt.flags.insert("apply_fixups".into(), "true".into());
+        let RunRequest { apply_fixups, fresh, ref goal, .. } = *self.request;
+        let switches = [
+            ("apply_fixups", apply_fixups),
+            ("fresh", fresh),
+            (CLARIFY, matches!(goal, Goal::Clarify)),
+        ];
+        let given = switches.into_iter().filter(|(_, is_given)| *is_given);
+        receipt.flags.extend(given.map(|(name, _)| (name.into(), "true".into())));
+        if let Goal::Revise { instruction, .. } = goal {
+            receipt.instruction = Some(instruction.trim().to_owned());
         }
         receipt
     }
 
     /// Writes the receipt, which is what commits the attempt, unless it is `written` already, and
-    /// reports the phase.
+    /// reports the phase. Returns the spec as it is then.
     fn conclude(
         &self,
         mut receipt: Receipt,
         written: Option<String>,
         outcome: Result<Outcome, Failure>,
-        started: Instant,
+        (started, before): (Instant, &Snapshot),
         report: &mut RunReport,
-    ) -> Result<(), Failure> {
-        let phase = receipt.phase;
+    ) -> Result<Snapshot, Failure> {
+        let (phase, step) = (receipt.phase, receipt.step());
         let warnings = receipt.warnings.iter().map(|warning| self.redact(warning)).collect();
         if let Err(failure) = &outcome {
             receipt.fail(failure);
+            report.budget_exhausted = receipt.llm.as_ref().is_some_and(|llm| llm.budget_exhausted);
         }
         receipt.seal(|text| self.project.fit_to_commit(text));
         let recorded = written.map_or_else(|| self.spec.record(&receipt), Ok);
 
         let receipt_id = recorded.as_ref().ok().cloned();
         let outcome = outcome.and_then(|outcome| Ok(recorded.map(|_| outcome)?));
+        let after = self.snapshot();
+        let now = after.as_ref().unwrap_or(before);
+        let versions = before.document(phase).zip(now.document(phase));
+        let revision = versions.filter(|_| outcome == Ok(Outcome::Written)).map(|(old, new)| {
+            let FileDiff { added, removed, .. } = patch::between("", Some(old), Some(new));
+            LinesChanged { added, removed }
+        });
         let phase_report = PhaseReport {
             receipt_id,
+            freshness: now.freshness(phase, &Repository::at(&self.project.root)),
+            revision,
             usage: receipt.llm.as_ref().map_or_else(Usage::default, LlmRecord::usage),
             elapsed_ms: started.elapsed().as_millis() as u64,
             warnings,
             ..self.phase_report(phase, *outcome.as_ref().unwrap_or(&Outcome::Failed))
         };
         self.finish_phase(phase_report, report);
-        outcome.map(drop).map_err(|failure| of_phase(phase, failure))
+        outcome.map_err(|failure| of_step(step, failure)).and(after)
     }
 
     fn phase_report(&self, phase: Phase, outcome: Outcome) -> PhaseReport {
@@ -190,6 +263,8 @@ impl<'a> Run<'a> {
             phase,
             outcome,
             document,
+            freshness: None,
+            revision: None,
             receipt_id: None,
             usage: Usage::default(),
             elapsed_ms: 0,
@@ -225,20 +300,13 @@ impl<'a> Run<'a> {
     }
 }
 
-pub(super) fn is_needed(request: &RunRequest, snapshot: &Snapshot, phase: Phase) -> bool {
-    !matches!(request.goal, Goal::Through(_))
-        || snapshot.freshness(phase) != Some(Freshness::Fresh)
-        || snapshot.is_post_hook_due(phase)
-        || fixup::has_diffs_to_apply(request, snapshot, phase)
-}
-
-/// Says which phase a failure stopped, and whether before its call.
-pub(super) fn of_phase(phase: Phase, failure: Failure) -> Failure {
+/// Says which step a failure stopped, and whether before its call.
+pub(super) fn of_step(step: &str, failure: Failure) -> Failure {
     match failure.kind {
         FailureKind::PacketOverflow | FailureKind::SecretDetected => {
-            failure.meaning(format!("{phase} was not run"))
+            failure.meaning(format!("{step} was not run"))
         }
-        FailureKind::Cancelled => failure.meaning(format!("{phase} was stopped")),
-        _ => failure.meaning(format!("{phase} failed")),
+        FailureKind::Cancelled => failure.meaning(format!("{step} was stopped")),
+        _ => failure.meaning(format!("{step} failed")),
     }
 }

@@ -1,57 +1,52 @@
-//! A spec as its files stand at one moment, and what follows from them.
+//! A spec as its files stand at one moment, and which of its documents are stale.
 
 use std::collections::{BTreeMap, BinaryHeap};
 use std::path::Path;
 
-use xchecker_protocol::location::STATE_DIR;
-use xchecker_protocol::status::{Artifact, Freshness, PhaseState, PhaseStatus, SpecProgress};
-use xchecker_protocol::{Phase, SpecId};
+use xchecker_protocol::Phase;
+use xchecker_protocol::history::Origin;
 
-use super::{fixup, handover};
-use crate::context::Document;
+use super::approval::Approvals;
+use super::input::Input;
 use crate::store::receipt::{FixupRecord, Inputs, Lineage, Receipt};
-use crate::store::{Hash, IDEA_FILE, PRINCIPLES_FILE, SpecDir, StoreError, document_path, files};
+use crate::store::{Hash, History, SpecDir, SpecWriter, StoreError, files};
 
 #[derive(Debug, Clone)]
 pub struct Snapshot {
     pub dir: SpecDir,
-    pub idea: Option<Text>,
-    principles: Option<Text>,
-    documents: BTreeMap<Phase, Text>,
-    /// For each phase, its attempts back to the last that wrote its document, newest first.
+    /// Those that exist and are not blank.
+    texts: BTreeMap<Input, Text>,
+    /// For each phase, its latest attempt and the last that wrote its document, newest first.
     attempts: BTreeMap<Phase, Vec<(String, Receipt)>>,
-    corrupt_receipts: Vec<String>,
+    pub approvals: Approvals,
+    /// The files that had to be passed over, and why.
+    pub corrupt: Vec<String>,
 }
 
 #[derive(Debug, Clone)]
-pub struct Text {
-    pub text: String,
-    pub meaning: Hash,
-}
-
-impl From<String> for Text {
-    fn from(text: String) -> Self {
-        Self { meaning: Hash::of_meaning(&text), text }
-    }
+struct Text {
+    text: String,
+    meaning: Hash,
 }
 
 impl Snapshot {
     pub fn read(state_dir: &Path, dir: &SpecDir) -> Result<Self, StoreError> {
-        let principles = files::read_text(&state_dir.join(PRINCIPLES_FILE))?
-            .filter(|text| !text.trim().is_empty());
         let mut snapshot = Self {
             dir: dir.clone(),
-            idea: dir.text(IDEA_FILE)?.map(Text::from),
-            principles: principles.map(Text::from),
-            documents: BTreeMap::new(),
+            texts: BTreeMap::new(),
             attempts: BTreeMap::new(),
-            corrupt_receipts: Vec::new(),
+            approvals: Approvals::default(),
+            corrupt: Vec::new(),
         };
+        for input in Input::all() {
+            snapshot.set(input, files::read_text(&input.file(state_dir, dir))?);
+        }
+        match Approvals::read(dir) {
+            Ok(approvals) => snapshot.approvals = approvals,
+            Err(problem) => snapshot.corrupt.push(problem),
+        }
         let ids = dir.receipt_ids()?;
         for phase in Phase::ALL {
-            if let Some(text) = dir.text(&document_path(phase))? {
-                snapshot.documents.insert(phase, text.into());
-            }
             let own = ids
                 .iter()
                 .filter(|id| id.split_once('-').is_some_and(|(name, _)| name == phase.name()));
@@ -69,27 +64,48 @@ impl Snapshot {
                 }
                 Ok(receipt) if attempts.is_empty() => attempts.push((id.clone(), receipt)),
                 Ok(_) => {}
-                Err(problem) => self.corrupt_receipts.push(problem),
+                Err(problem) => self.corrupt.push(problem),
             }
         }
     }
 
-    pub fn document(&self, phase: Phase) -> Option<&str> {
-        self.documents.get(&phase).map(|document| document.text.as_str())
-    }
-
-    /// Takes the file at this public path to have `text`, if it is one of the spec's documents.
-    pub fn suppose(&mut self, path: &str, text: Option<&str>) {
-        let is_named = |&phase: &Phase| self.dir.public_path(&document_path(phase)) == path;
-        let Some(phase) = Phase::ALL.into_iter().find(is_named) else { return };
+    /// Takes the input to have this text, whatever its file has.
+    pub fn set(&mut self, input: Input, text: Option<String>) {
         match text.filter(|text| !text.trim().is_empty()) {
-            Some(text) => self.documents.insert(phase, text.to_owned().into()),
-            None => self.documents.remove(&phase),
+            Some(text) => self.texts.insert(input, Text { meaning: Hash::of_meaning(&text), text }),
+            None => self.texts.remove(&input),
         };
     }
 
+    /// As [`Self::set`], for the file at this public path if it is one of the spec's.
+    pub fn suppose(&mut self, path: &str, text: Option<&str>) {
+        if let Some(input) = Input::all().find(|input| input.public_path(&self.dir) == path) {
+            self.set(input, text.map(str::to_owned));
+        }
+    }
+
+    pub fn text(&self, input: Input) -> Option<&str> {
+        self.texts.get(&input).map(|found| found.text.as_str())
+    }
+
+    pub fn meaning_of(&self, input: Input) -> Option<Hash> {
+        self.texts.get(&input).map(|found| found.meaning)
+    }
+
+    pub fn idea(&self) -> Option<&str> {
+        self.text(Input::Idea)
+    }
+
+    pub fn document(&self, phase: Phase) -> Option<&str> {
+        self.text(Input::Document(phase))
+    }
+
     pub fn meaning(&self, phase: Phase) -> Option<Hash> {
-        self.documents.get(&phase).map(|document| document.meaning)
+        self.meaning_of(Input::Document(phase))
+    }
+
+    pub fn latest_attempt(&self, phase: Phase) -> Option<&(String, Receipt)> {
+        self.attempts.get(&phase)?.first()
     }
 
     fn last_written(&self, phase: Phase) -> Option<&(String, Receipt)> {
@@ -122,12 +138,17 @@ impl Snapshot {
 
     /// What the phase would be made from now.
     pub fn inputs(&self, phase: Phase) -> Inputs {
-        let given = [("idea", &self.idea), ("principles", &self.principles)];
-        let given =
-            given.into_iter().filter_map(|(name, text)| Some((name, text.as_ref()?.meaning)));
-        let earlier =
-            phase.earlier().filter_map(|earlier| Some((earlier.name(), self.meaning(earlier)?)));
-        given.chain(earlier).map(|(name, hash)| (name.to_owned(), hash)).collect()
+        let hashed = |input: Input| Some((input.name().to_owned(), self.meaning_of(input)?));
+        Input::of(phase).filter_map(hashed).collect()
+    }
+
+    /// The inputs that are not what the phase's document was made from, each with what it was.
+    pub fn changed_inputs(&self, phase: Phase) -> impl Iterator<Item = (Input, Option<Hash>)> {
+        let given = self.document(phase).and(self.lineage(phase)).map(|(_, given)| &given.inputs);
+        Input::of(phase).filter_map(move |input| {
+            let was = given?.get(input.name()).copied();
+            (was != self.meaning_of(input)).then_some((input, was))
+        })
     }
 
     /// The first document that the phase needs and does not have.
@@ -135,14 +156,12 @@ impl Snapshot {
         phase.prerequisites().find(|&earlier| self.document(earlier).is_none())
     }
 
-    /// `None` if the phase has no document.
-    pub fn freshness(&self, phase: Phase) -> Option<Freshness> {
-        self.document(phase)?;
-        let is_fresh = match self.lineage(phase) {
-            Some((_, lineage)) => lineage.inputs == self.inputs(phase),
+    /// Whether the phase has a document, and that is not stale.
+    pub fn is_current(&self, phase: Phase) -> bool {
+        match self.document(phase).and(self.lineage(phase)) {
+            Some(_) => self.changed_inputs(phase).next().is_none(),
             None => self.is_unrecorded(phase) && self.missing_prerequisite(phase).is_none(),
-        };
-        Some(if is_fresh { Freshness::Fresh } else { Freshness::Stale })
+        }
     }
 
     /// Whether the document has no receipt to say where it came from: someone wrote it by hand, or
@@ -156,87 +175,23 @@ impl Snapshot {
         self.meaning(phase).is_some_and(|now| written != Some(now))
     }
 
-    /// What every packet for the phase must hold: the idea, the principles, the earlier documents,
-    /// and the phase's own if it is being redone.
-    pub fn packet_documents(&self, phase: Phase) -> Vec<Document> {
-        let document = |title: &str, path, text: &str| Document {
-            title: title.into(),
-            path,
-            text: text.into(),
-        };
-        let idea = self
-            .idea
-            .iter()
-            .map(|idea| document("The idea", self.dir.public_path(IDEA_FILE), &idea.text));
-        let principles_path = format!("{STATE_DIR}/{PRINCIPLES_FILE}");
-        let principles = self
-            .principles
-            .iter()
-            .map(|text| document("The project's principles", principles_path.clone(), &text.text));
-        let written = phase.and_earlier().filter_map(|written| {
-            let title = if written == phase {
-                format!("The current {phase} document")
-            } else {
-                format!("The {written} document")
-            };
-            let text = match written {
-                Phase::Fixup => fixup::summary(self.document(written)?).to_owned(),
-                Phase::Final => handover::without_computed(self.document(written)?),
-                _ => self.document(written)?.to_owned(),
-            };
-            Some(document(&title, self.dir.public_path(&document_path(written)), &text))
-        });
-        idea.chain(principles).chain(written).collect()
-    }
-
-    pub fn progress(&self) -> SpecProgress {
-        let phase_statuses: Vec<PhaseStatus> =
-            Phase::ALL.map(|phase| self.phase_status(phase)).into();
-        let artifacts = self.documents.iter().map(|(&phase, document)| Artifact {
-            path: document_path(phase),
-            blake3_first8: Hash::of_markdown(&document.text).prefix(8),
-        });
-        SpecProgress {
-            spec_id: self.dir.id.clone(),
-            has_idea: self.idea.is_some(),
-            has_errors: phase_statuses.iter().any(|status| status.error.is_some()),
-            phase_statuses,
-            artifacts: artifacts.collect(),
-            pending_fixups: fixup::Proposal::current(self).pending_files(),
-            warnings: self.corrupt_receipts.clone(),
+    /// Sees to it that the history has these as they read now, so that a later change can be shown.
+    pub fn keep(
+        &self,
+        spec: &SpecWriter,
+        inputs: impl IntoIterator<Item = Input>,
+    ) -> Result<(), StoreError> {
+        let history = History::of(spec)?;
+        for (input, found) in
+            inputs.into_iter().filter_map(|input| self.texts.get_key_value(&input))
+        {
+            let latest = history.accepted(&input.within()).next().map(|kept| history.text(kept));
+            if latest
+                .is_none_or(|text| text != found.text && Hash::of_meaning(&text) != found.meaning)
+            {
+                spec.keep(&input.within(), Origin::Edited, found.text.as_bytes())?;
+            }
         }
-    }
-
-    fn phase_status(&self, phase: Phase) -> PhaseStatus {
-        let latest = self.attempts.get(&phase).and_then(|attempts| attempts.first());
-        let failed = latest.filter(|(_, receipt)| receipt.exit_code != 0);
-        let freshness = self.freshness(phase);
-        PhaseStatus {
-            phase_id: phase,
-            status: match (freshness, failed) {
-                (_, Some(_)) if self.is_post_hook_due(phase) => PhaseState::Failed,
-                (Some(Freshness::Fresh), _) | (Some(_), None) => PhaseState::Success,
-                (_, Some(_)) => PhaseState::Failed,
-                (None, None) => PhaseState::NotStarted,
-            },
-            freshness,
-            edited: self.is_edited(phase),
-            receipt_id: latest.map(|(id, _)| id.clone()),
-            last_run: latest.map(|(_, receipt)| receipt.emitted_at),
-            error: failed.map(|(_, receipt)| receipt.error_reason.clone().unwrap_or_default()),
-        }
-    }
-}
-
-/// The progress of a spec whose files cannot be read.
-pub fn unreadable(spec_id: SpecId, error: &StoreError) -> SpecProgress {
-    SpecProgress {
-        spec_id,
-        has_idea: false,
-        phase_statuses: Vec::new(),
-        artifacts: Vec::new(),
-        pending_fixups: 0,
-        has_errors: true,
-        warnings: vec![error.to_string()],
+        Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use xchecker_protocol::{Phase, text};
 
-use super::outline::Outline;
+use super::outline::{Kind, Outline};
 
 /// How a reply starts when it talks about the document instead of being it.
 const CHATTY: [&str; 17] = [
@@ -101,14 +101,15 @@ pub fn lost_structure(phase: Phase, old: &str, new: &str) -> Option<&'static str
     let (old, new) = (Outline::of(old), Outline::of(new));
     let lost = missing_structure(phase, &new).filter(|_| missing_structure(phase, &old).is_none());
     let is_cut_short = is_worse
-        && new.headings.len() + new.tasks.len() <= (old.headings.len() + old.tasks.len()) / 2;
+        && new.headings.len() + new.tasks().count()
+            <= (old.headings.len() + old.tasks().count()) / 2;
     lost.or((new.headings.is_empty() && !old.headings.is_empty()).then_some("headings"))
         .or(is_cut_short.then_some("more than half of the current sections and tasks"))
 }
 
 fn missing_structure(phase: Phase, outline: &Outline) -> Option<&'static str> {
     match phase {
-        Phase::Requirements if outline.criteria().next().is_none() => {
+        Phase::Requirements if !outline.items.iter().any(|item| item.kind == Kind::Criterion) => {
             Some("`### Requirement N` section with numbered acceptance criteria")
         }
         Phase::Design
@@ -116,7 +117,7 @@ fn missing_structure(phase: Phase, outline: &Outline) -> Option<&'static str> {
         {
             Some("`## Overview` or `## Architecture` section")
         }
-        Phase::Tasks if outline.tasks.is_empty() => Some("`- [ ] 1.` tasks"),
+        Phase::Tasks if outline.tasks().next().is_none() => Some("`- [ ] 1.` tasks"),
         _ => None,
     }
 }

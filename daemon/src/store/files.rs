@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use xchecker_protocol::{Failure, text};
 
+use super::swap::swap_in;
+
 /// The largest document, idea or receipt that is read.
 const MAX_FILE_BYTES: u64 = 16 << 20;
 
@@ -19,6 +21,8 @@ pub enum StoreError {
     NotText(PathBuf),
     #[error("{} is over the limit of 16 MiB", .0.display())]
     TooLarge(PathBuf),
+    #[error("{} was saved by someone else meanwhile, and that version stays", .0.display())]
+    Saved(PathBuf),
     #[error("the spec or the state directory was deleted or moved meanwhile")]
     Gone,
 }
@@ -42,7 +46,7 @@ impl From<StoreError> for Failure {
             StoreError::Link(_) => "replace the link with a copy of what it points to",
             StoreError::NotText(_) => "save it as UTF-8",
             StoreError::TooLarge(_) => "shorten it",
-            StoreError::Gone => "run the command again",
+            StoreError::Gone | StoreError::Saved(_) => "run the command again",
         };
         Self::failed(error.to_string()).hint(hint)
     }
@@ -125,10 +129,30 @@ fn create_afresh(path: &Path) -> io::Result<File> {
 /// Replaces `path` by writing and syncing `staging`, then renaming it. A crash leaves the old
 /// content or the new. The file keeps its permissions.
 pub fn write_via(staging: &Path, path: &Path, bytes: &[u8]) -> Result<(), StoreError> {
+    staged(staging, path, bytes, || rename_synced(staging, path))
+}
+
+/// As [`write_via`], for a file that people edit. Fails unless it holds `expected` to the last.
+pub fn write_over(
+    staging: &Path,
+    path: &Path,
+    expected: Option<&[u8]>,
+    bytes: &[u8],
+) -> Result<(), StoreError> {
+    let is_in = staged(staging, path, bytes, || swap_in(staging, path, expected))?;
+    is_in.then_some(()).ok_or_else(|| StoreError::Saved(path.to_owned()))
+}
+
+fn staged<T>(
+    staging: &Path,
+    path: &Path,
+    bytes: &[u8],
+    publish: impl FnOnce() -> io::Result<T>,
+) -> Result<T, StoreError> {
     let attempt = || {
         let mode = if_present(path.metadata())?.as_ref().and_then(mode);
         fill(staging, path, bytes, mode)?;
-        rename_synced(staging, path)
+        publish()
     };
     attempt().map_err(|error| {
         let _ = fs::remove_file(staging);
@@ -141,9 +165,11 @@ pub fn stage(path: &Path, bytes: &[u8], mode: Option<u32>) -> Result<(), StoreEr
     fill(&staging_beside(path), path, bytes, mode).map_err(StoreError::io("write", path))
 }
 
-/// Replaces `path` with what was staged for it.
-pub fn publish(path: &Path) -> Result<(), StoreError> {
-    rename(&staging_beside(path), path)
+/// Replaces `path` with what was staged for it. Fails unless it holds `expected` to the last.
+pub fn publish(path: &Path, expected: Option<&[u8]>) -> Result<(), StoreError> {
+    let is_in = swap_in(&staging_beside(path), path, expected);
+    let is_in = is_in.map_err(StoreError::io("write", path))?;
+    is_in.then_some(()).ok_or_else(|| StoreError::Saved(path.to_owned()))
 }
 
 pub fn unstage(path: &Path) {
@@ -174,7 +200,7 @@ fn rename_synced(from: &Path, to: &Path) -> io::Result<()> {
     step(|| sync_dir(folder_of(to)))
 }
 
-fn folder_of(path: &Path) -> &Path {
+pub(super) fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }
 
@@ -194,14 +220,14 @@ fn set_mode(file: &File, mode: u32) -> io::Result<()> {
 }
 
 /// One step of a write. Tests make each in turn fail.
-fn step<T>(action: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+pub(super) fn step<T>(action: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
     #[cfg(test)]
     super::faults::strike()?;
     action()
 }
 
 /// Makes a rename durable. Windows cannot open a folder, and journals the rename itself.
-fn sync_dir(dir: &Path) -> io::Result<()> {
+pub(super) fn sync_dir(dir: &Path) -> io::Result<()> {
     if cfg!(unix) { File::open(dir)?.sync_all() } else { Ok(()) }
 }
 

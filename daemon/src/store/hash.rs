@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::canonical;
+
 pub const CANONICALIZATION_VERSION: &str = "yaml-v1,md-v1";
 
 /// A BLAKE3 hash, written as 64 hex digits.
@@ -18,49 +20,17 @@ impl Hash {
 
     /// The hash that receipts give for a Markdown document.
     pub fn of_markdown(text: &str) -> Self {
-        Self::of_bytes(canonical_markdown(text))
+        Self::of_bytes(canonical::markdown(text))
     }
 
     /// The hash that freshness goes by. Ticking a task does not change it.
     pub fn of_meaning(text: &str) -> Self {
-        let mut hasher = blake3::Hasher::new();
-        for line in canonical_markdown(text).split_inclusive('\n') {
-            match tick_position(line) {
-                Some(at) => hasher
-                    .update(&line.as_bytes()[..at])
-                    .update(b" ")
-                    .update(&line.as_bytes()[at + 1..]),
-                None => hasher.update(line.as_bytes()),
-            };
-        }
-        Self(hasher.finalize())
+        Self::of_bytes(canonical::meaning(text))
     }
 
     pub fn prefix(self, digits: usize) -> String {
         self.0.to_hex()[..digits].to_owned()
     }
-}
-
-/// LF line endings, no trailing whitespace, backtick fences, and one final newline.
-fn canonical_markdown(text: &str) -> String {
-    let mut canonical = String::with_capacity(text.len() + 1);
-    for line in text.trim_start_matches('\u{feff}').trim_end().lines() {
-        for line in line.split('\r') {
-            match line.strip_prefix("~~~") {
-                Some(tag) => canonical.extend(["```", tag.trim_start_matches('~').trim()]),
-                None => canonical.push_str(line.trim_end()),
-            }
-            canonical.push('\n');
-        }
-    }
-    canonical
-}
-
-/// Where the mark is in `- [x] …`, or in `- [-] …`, which marks a task in progress.
-fn tick_position(line: &str) -> Option<usize> {
-    let after_bullet = line.trim_start().strip_prefix(['-', '*', '+'])?.trim_start();
-    let mark = after_bullet.strip_prefix('[')?;
-    matches!(mark.as_bytes(), [b'x' | b'X' | b'-', b']', ..]).then(|| line.len() - mark.len())
 }
 
 impl fmt::Display for Hash {
@@ -100,6 +70,7 @@ mod tests {
         let (open, done) = ("  - [ ] 1.1 Write it\n", "  - [x] 1.1 Write it\n");
         assert_ne!(Hash::of_markdown(open), Hash::of_markdown(done));
         assert_eq!(Hash::of_meaning(open), Hash::of_meaning(done));
+        assert_eq!(Hash::of_meaning("1. [ ] Write it"), Hash::of_meaning("1. [x] Write it"));
         assert_ne!(Hash::of_meaning(open), Hash::of_meaning("  - [ ] 1.1 Test it\n"));
     }
 }

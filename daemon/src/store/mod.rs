@@ -1,41 +1,54 @@
 //! The state directory. Its files are the truth; nothing here keeps a copy of them.
 
+pub mod canonical;
 #[cfg(test)]
 pub mod faults;
 pub mod files;
 mod hash;
+mod history;
 pub mod ledger;
 pub mod lines;
 pub mod lock;
 pub mod receipt;
+mod stamp;
+mod swap;
 mod writer;
 
 use std::path::{Path, PathBuf};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use xchecker_protocol::location::STATE_DIR;
 use xchecker_protocol::{Failure, Phase, SpecId};
 
 pub use self::files::StoreError;
 pub use self::hash::Hash;
+pub use self::history::{History, Version};
 pub use self::lock::SpecLock;
 use self::receipt::Receipt;
 pub use self::writer::SpecWriter;
 
 pub const IDEA_FILE: &str = "problem_statement.txt";
+pub const LOCK_FILE: &str = "lock.json";
+pub const QUESTIONS_FILE: &str = "questions.json";
 pub const PRINCIPLES_FILE: &str = "principles.md";
 const FOLDERS: [&str; 4] = ["artifacts", "receipts", "context", "history"];
 
 /// The version that every stored format carries.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub enum SchemaVersion {
+    #[default]
     #[serde(rename = "1")]
     One,
 }
 
+pub fn specs_dir(state_dir: &Path) -> PathBuf {
+    state_dir.join("specs")
+}
+
 /// The ids of a project's specs, sorted.
 pub fn spec_ids(state_dir: &Path) -> Result<Vec<SpecId>, StoreError> {
-    let specs = state_dir.join("specs");
+    let specs = specs_dir(state_dir);
     let names = files::names_in(&specs)?.into_iter().filter(|name| specs.join(name).is_dir());
     let mut ids: Vec<SpecId> = names.filter_map(|name| name.parse().ok()).collect();
     ids.sort();
@@ -55,14 +68,19 @@ pub struct SpecDir {
 }
 
 impl SpecDir {
+    /// For the sake of its paths alone.
+    pub fn at(state_dir: &Path, id: &SpecId) -> Self {
+        Self { id: id.clone(), path: specs_dir(state_dir).join(id.as_str()) }
+    }
+
     /// Fails if a link could lead reads or writes out of the folder.
     pub fn open(state_dir: &Path, id: &SpecId) -> Result<Self, StoreError> {
-        let specs = state_dir.join("specs");
-        let path = specs.join(id.as_str());
-        for dir in [specs, path.clone()].into_iter().chain(FOLDERS.map(|name| path.join(name))) {
+        let spec = Self::at(state_dir, id);
+        let inside = FOLDERS.map(|name| spec.path.join(name));
+        for dir in [specs_dir(state_dir), spec.path.clone()].into_iter().chain(inside) {
             files::unlinked(&dir)?;
         }
-        Ok(Self { id: id.clone(), path })
+        Ok(spec)
     }
 
     /// Fails for an id that names no spec, and suggests the nearest that does.
@@ -115,11 +133,16 @@ impl SpecDir {
         Ok(names)
     }
 
+    /// The value in a file, if that is there, or why it cannot be read.
+    pub fn json<T: DeserializeOwned>(&self, within: &str) -> Result<Option<T>, String> {
+        let text = files::read_text(&self.path.join(within)).map_err(|error| error.to_string())?;
+        let value = text.as_deref().map(serde_json::from_str).transpose();
+        value.map_err(|error| format!("{} is corrupt: {error}", self.public_path(within)))
+    }
+
     /// A receipt, or why it cannot be read.
     pub fn receipt(&self, id: &str) -> Result<Receipt, String> {
         let within = Receipt::path(id);
-        let text = self.text(&within).map_err(|error| error.to_string())?;
-        serde_json::from_str(&text.unwrap_or_default())
-            .map_err(|error| format!("{} is corrupt: {error}", self.public_path(&within)))
+        self.json(&within)?.ok_or_else(|| format!("{} is gone", self.public_path(&within)))
     }
 }

@@ -12,6 +12,7 @@ use xchecker_protocol::{Failure, FailureKind, Phase, SpecId, VERSION};
 use super::hash::{CANONICALIZATION_VERSION, Hash};
 use super::{SchemaVersion, document_path};
 
+pub const CLARIFY: &str = "clarify";
 const MAX_STDERR_BYTES: usize = 2048;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -41,7 +42,10 @@ pub struct Receipt {
     /// What an attempt that wrote its document worked from, and what it made.
     pub lineage: Option<Lineage>,
     pub fixups: Option<FixupRecord>,
-    /// Replies that were not accepted, relative to the spec's folder.
+    /// The change that `xc revise` asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub instruction: Option<String>,
+    /// What the attempt put in `history/`, accepted or not, relative to the spec's folder.
     #[serde(default)]
     pub kept: Vec<String>,
     /// Whether the document has yet to get past the phase's `post_phase` hook.
@@ -90,6 +94,27 @@ pub struct Pipeline {
 pub struct Lineage {
     pub inputs: Inputs,
     pub document: Hash,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub sources: Sources,
+}
+
+/// The repository text that a model was given, by path.
+pub type Sources = BTreeMap<String, Source>;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Source {
+    /// Of the whole file's bytes. While that holds, the parts need no look.
+    pub file: Hash,
+    pub parts: Vec<Part>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Part {
+    /// The first line and the last, from 1. `None` is the whole file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lines: Option<[usize; 2]>,
+    /// By which the lines can be found again, wherever they move.
+    pub digest: String,
 }
 
 /// By `idea`, `principles`, or the name of a phase.
@@ -135,6 +160,7 @@ impl Receipt {
             pipeline: Some(Pipeline { execution_strategy: "controlled".into() }),
             lineage: None,
             fixups: None,
+            instruction: None,
             kept: Vec::new(),
             post_hook_due: false,
         }
@@ -145,8 +171,13 @@ impl Receipt {
         format!("receipts/{id}.json")
     }
 
-    pub fn wrote(&mut self, document: &str, inputs: Inputs) {
-        self.vouch(document, Lineage { inputs, document: Hash::of_meaning(document) });
+    /// What its id starts with. The schema has no phase for asking questions, so a flag says that.
+    pub fn step(&self) -> &'static str {
+        if self.flags.contains_key(CLARIFY) { CLARIFY } else { self.phase.name() }
+    }
+
+    pub fn wrote(&mut self, document: &str, inputs: Inputs, sources: Sources) {
+        self.vouch(document, Lineage { inputs, document: Hash::of_meaning(document), sources });
     }
 
     pub fn vouch(&mut self, document: &str, lineage: Lineage) {
@@ -165,8 +196,12 @@ impl Receipt {
     /// Stamps the receipt, and passes its free text through `clean`.
     pub fn seal(&mut self, clean: impl Fn(&str) -> String) {
         self.emitted_at = Timestamp::now();
-        for text in
-            self.warnings.iter_mut().chain(&mut self.error_reason).chain(&mut self.stderr_redacted)
+        for text in self
+            .warnings
+            .iter_mut()
+            .chain(&mut self.error_reason)
+            .chain(&mut self.stderr_redacted)
+            .chain(&mut self.instruction)
         {
             *text = clean(text);
         }

@@ -7,16 +7,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use jiff::civil::DateTime;
-use jiff::tz::Offset;
-use jiff::{SignedDuration, Timestamp};
+use xchecker_protocol::history::Origin;
 use xchecker_protocol::project::CleanScope;
-use xchecker_protocol::{Failure, SpecId};
+use xchecker_protocol::{Failure, SpecId, text};
 
 use super::receipt::Receipt;
-use super::{Hash, SpecDir, SpecLock, StoreError, files};
-
-const STAMP: &str = "%Y%m%d_%H%M%S_%6f";
+use super::{Hash, History, SpecDir, SpecLock, StoreError, canonical, files, stamp};
 
 #[derive(Debug)]
 pub struct SpecWriter {
@@ -54,9 +50,14 @@ impl SpecWriter {
 
     /// The lock's holder is the only writer, so one staging file serves, and what a crash leaves
     /// of it goes with the next write.
-    fn write(&self, within: &str, bytes: &[u8]) -> Result<(), StoreError> {
+    fn staging(&self) -> PathBuf {
+        self.path.join(".staging")
+    }
+
+    /// For a file whose old versions mean nothing.
+    pub fn write(&self, within: &str, bytes: &[u8]) -> Result<(), StoreError> {
         self.ensure_it_stands()?;
-        files::write_via(&self.path.join(".staging"), &self.path.join(within), bytes)?;
+        files::write_via(&self.staging(), &self.path.join(within), bytes)?;
         self.has_existed.store(true, Ordering::Relaxed);
         Ok(())
     }
@@ -65,25 +66,63 @@ impl SpecWriter {
         fs::create_dir_all(&self.path).map_err(StoreError::io("create", &self.path))
     }
 
-    /// Replaces the idea, a document or the lockfile. What was there goes to `history/`.
-    pub fn replace(&self, within: &str, text: &str) -> Result<(), StoreError> {
-        match files::read(&self.path.join(within))? {
-            Some(old) if old == text.as_bytes() => return Ok(()),
-            Some(old) => drop(self.keep(within, "replaced", &old)?),
-            None => {}
-        }
-        self.write(within, text.as_bytes())
+    /// Replaces the idea, a document or the like. Both versions are in `history/` afterwards, and
+    /// the new one's path there is returned.
+    pub fn replace(&self, within: &str, text: &str, origin: Origin) -> Result<String, StoreError> {
+        self.replace_file(&self.path.join(within), within, |_| true, text, origin)
     }
 
-    /// Files a version of `within` in `history/`, under the reason why it is not the current one.
-    /// Returns its path within the spec's folder.
-    pub fn keep(&self, within: &str, reason: &str, bytes: &[u8]) -> Result<String, StoreError> {
-        let name = within.rsplit('/').next().unwrap_or(within);
-        let (stem, extension) = name.rsplit_once('.').unwrap_or((name, "txt"));
-        let stamp = stamp_after(&format!("{stem}-"), &files::names_in(&self.path.join("history"))?);
-        let kept = format!("history/{stem}-{stamp}-{reason}.{extension}");
-        self.write(&kept, bytes)?;
-        Ok(kept)
+    /// As [`Self::replace`], for a text that was made from `seen`. Fails if someone has changed the
+    /// file since.
+    pub fn replace_seen(
+        &self,
+        within: &str,
+        seen: Option<&str>,
+        text: &str,
+        origin: Origin,
+    ) -> Result<String, StoreError> {
+        let is_as_seen = |found: &[u8]| {
+            let seen = canonical::markdown(seen.unwrap_or_default());
+            text::decode(found).is_some_and(|found| canonical::markdown(&found) == seen)
+        };
+        self.replace_file(&self.path.join(within), within, is_as_seen, text, origin)
+    }
+
+    /// As [`Self::replace`], for a file anywhere in the state directory that `history/` calls `name`.
+    pub fn replace_file(
+        &self,
+        path: &Path,
+        name: &str,
+        may_go: impl FnOnce(&[u8]) -> bool,
+        text: &str,
+        origin: Origin,
+    ) -> Result<String, StoreError> {
+        let old = files::read(path)?;
+        if !may_go(old.as_deref().unwrap_or_default()) {
+            return Err(StoreError::Saved(path.to_owned()));
+        }
+        if old.as_deref() != Some(text.as_bytes()) {
+            if let Some(old) = old.as_ref().filter(|old| !old.trim_ascii().is_empty()) {
+                self.keep(name, Origin::Edited, old)?;
+            }
+            self.ensure_it_stands()?;
+            files::write_over(&self.staging(), path, old.as_deref(), text.as_bytes())?;
+        }
+        self.keep(name, origin, text.as_bytes())
+    }
+
+    /// Files a version of `within` in `history/`, unless it is the latest there. Returns its path
+    /// within the spec's folder.
+    pub fn keep(&self, within: &str, origin: Origin, bytes: &[u8]) -> Result<String, StoreError> {
+        let history = History::of(self)?;
+        if let Some(latest) = history.accepted(within).next().filter(|_| origin.was_accepted())
+            && files::read(&self.path.join(&latest.path))?.as_deref() == Some(bytes)
+        {
+            return Ok(latest.path.clone());
+        }
+        let path = history.next_path(within, origin);
+        self.write(&path, bytes)?;
+        Ok(path)
     }
 
     /// Commits an attempt. Returns the receipt's id.
@@ -96,8 +135,10 @@ impl SpecWriter {
     /// The id and the text that [`Self::record`] would write, for a transaction to write instead.
     pub fn next_receipt(&self, receipt: &Receipt) -> Result<(String, String), StoreError> {
         self.ensure_it_stands()?;
-        let prefix = format!("{}-", receipt.phase);
-        let id = format!("{prefix}{}", stamp_after(&prefix, &self.receipt_ids()?));
+        let prefix = format!("{}-", receipt.step());
+        let ids = self.receipt_ids()?;
+        let latest = ids.iter().filter_map(|id| stamp::parse(id.strip_prefix(&prefix)?)).max();
+        let id = format!("{prefix}{}", stamp::after(latest));
         let json = serde_json_canonicalizer::to_string(receipt).map_err(|error| {
             StoreError::io("encode", &self.path.join(Receipt::path(&id)))(error.into())
         })?;
@@ -126,7 +167,7 @@ impl SpecWriter {
             for name in files::names_in(&self.path.join("artifacts"))? {
                 let within = format!("artifacts/{name}");
                 if let Some(bytes) = files::read(&self.path.join(&within))? {
-                    self.keep(&within, "cleaned", &bytes)?;
+                    self.keep(&within, Origin::Edited, &bytes)?;
                 }
             }
         }
@@ -149,34 +190,5 @@ impl SpecDir {
         };
         folders.retain(|folder| folder.exists());
         folders
-    }
-}
-
-/// The time in UTC, moved on if need be to sort after each of `names` that starts with `prefix`.
-/// Order is read from names, and another machine's clock may have been ahead of this one's.
-fn stamp_after(prefix: &str, names: &[String]) -> String {
-    const LENGTH: usize = "20270102_163830_256184".len();
-    let now = Offset::UTC.to_datetime(Timestamp::now());
-    let text = now.strftime(STAMP).to_string();
-    let later = names
-        .iter()
-        .filter_map(|name| name.strip_prefix(prefix)?.get(..LENGTH))
-        .filter(|&stamp| *stamp >= *text);
-    match later.filter_map(|stamp| DateTime::strptime(STAMP, stamp).ok()).max() {
-        Some(last) => {
-            last.saturating_add(SignedDuration::from_micros(1)).strftime(STAMP).to_string()
-        }
-        None => text,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_new_name_sorts_after_one_from_a_clock_that_was_ahead() {
-        let names = ["design-29990101_000000_000005".into(), "tasks-39990101_000000_000000".into()];
-        assert_eq!(stamp_after("design-", &names), "29990101_000000_000006");
     }
 }

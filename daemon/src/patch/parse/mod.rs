@@ -19,11 +19,17 @@ use super::diff::{Edit, FilePatch, Kind, Unreadable};
 
 /// One patch for each file, in order. Whatever looks like a diff and cannot be read is there too.
 pub fn parse(reply: &str) -> Vec<FilePatch> {
+    parse_about(reply, "")
+}
+
+/// As [`parse`], for a reply that may leave out the name of the file that it was asked about.
+pub fn parse_about(reply: &str, subject: &str) -> Vec<FilePatch> {
     let reply = text::after_thinking(reply.trim_start_matches('\u{feff}'));
     let lines: Vec<&str> = reply.split_terminator('\n').collect();
     let mut reader = Reader {
         last: lines.iter().rposition(|line| !line.trim().is_empty()).unwrap_or(0),
         lines,
+        subject,
         ends_mid_line: !reply.ends_with('\n'),
         at: 0,
         fences: Vec::new(),
@@ -41,6 +47,7 @@ pub fn parse(reply: &str) -> Vec<FilePatch> {
 struct Reader<'a> {
     /// Each with its carriage return, if it has one.
     lines: Vec<&'a str>,
+    subject: &'a str,
     /// The last line that is not blank.
     last: usize,
     ends_mid_line: bool,
@@ -136,6 +143,7 @@ impl<'a> Reader<'a> {
     }
 
     fn push(&mut self, path: String, text: String, edit: Result<Edit, Unreadable>) {
+        let path = if path.is_empty() { self.subject.to_owned() } else { path };
         let edit =
             edit.and_then(|edit| if path.is_empty() { Err(Unreadable::NoFile) } else { Ok(edit) });
         self.patches.push(FilePatch { path, text, edit });

@@ -3,15 +3,19 @@
 
 use std::collections::BTreeMap;
 
+use xchecker_protocol::history::Origin;
 use xchecker_protocol::{Failure, Phase};
 
 use super::placed::Placed;
 use super::proposal::Proposal;
 use crate::config::Project;
 use crate::patch::{Bookkeeping, Change, Content, Tree};
+use crate::spec::drift::Repository;
 use crate::spec::handover;
+use crate::spec::input::Input;
+use crate::spec::rebase::{self, Rebase};
 use crate::spec::snapshot::Snapshot;
-use crate::store::receipt::{FixupRecord, Inputs, Lineage, Receipt};
+use crate::store::receipt::{FixupRecord, Inputs, Lineage, Receipt, Sources};
 use crate::store::{Hash, SpecWriter, document_path};
 
 pub struct Books {
@@ -39,11 +43,16 @@ impl Books {
     }
 
     /// For the spec as it will be once `changes` are made, as fresh then as it is now.
-    pub fn following(before: &Snapshot, placed: &Placed, changes: &[Change]) -> Self {
+    pub fn following(
+        project: &Project,
+        before: &Snapshot,
+        placed: &Placed,
+        changes: &[Change],
+    ) -> Self {
         let Self { document, mut record, .. } = Self::of_new_preview(before, placed);
         let mut after = before.clone();
         for change in changes {
-            after.suppose(&change.name, change.after.as_ref().map(|content| content.text.as_str()));
+            after.suppose(&change.name, text(&change.after));
             record.touched.insert(
                 change.name.clone(),
                 change.after.as_ref().map(|content| hash(change, content)),
@@ -58,12 +67,12 @@ impl Books {
         if let Some(handover) = &handover {
             after.suppose(&name(Phase::Final), Some(handover));
         }
-        record.rebased = rebase(before, &after);
+        record.rebased = rebased(project, before, &after, changes);
         Self { document, handover, inputs: after.inputs(Phase::Fixup), record }
     }
 
     pub fn enter_in(&self, receipt: &mut Receipt) {
-        receipt.wrote(&self.document, self.inputs.clone());
+        receipt.wrote(&self.document, self.inputs.clone(), Sources::new());
         receipt.fixups = Some(self.record.clone());
     }
 
@@ -88,7 +97,7 @@ impl Books {
             documents.push(change(&document_path(phase), text.clone())?);
         }
         documents.retain(|change| change.before != change.after);
-        keep_replaced(spec, &documents)?;
+        keep_versions(spec, &documents)?;
 
         self.enter_in(&mut receipt);
         receipt.seal(|text| project.fit_to_commit(text));
@@ -98,12 +107,14 @@ impl Books {
     }
 }
 
-/// Files in the spec's history each of its documents that `changes` replace.
-pub fn keep_replaced(spec: &SpecWriter, changes: &[Change]) -> Result<(), Failure> {
+/// Files in the spec's history both versions of each of its documents that `changes` replace.
+pub fn keep_versions(spec: &SpecWriter, changes: &[Change]) -> Result<(), Failure> {
     for change in changes {
-        let own = change.name.strip_prefix(&spec.public_path(""));
-        if let Some((within, before)) = own.zip(change.before.as_ref()) {
-            spec.keep(within, "replaced", before.text.as_bytes())?;
+        let Some(within) = change.name.strip_prefix(&spec.public_path("")) else { continue };
+        for (content, origin) in
+            [(&change.before, Origin::Edited), (&change.after, Origin::Patched)]
+        {
+            text(content).map(|text| spec.keep(within, origin, text.as_bytes())).transpose()?;
         }
     }
     Ok(())
@@ -113,29 +124,32 @@ fn hash(change: &Change, Content { text, .. }: &Content) -> Hash {
     if change.name.ends_with(".md") { Hash::of_markdown(text) } else { Hash::of_bytes(text) }
 }
 
-/// Each phase's lineage, with the hashes that the fixups replaced moved on. What was fresh stays
-/// fresh, and what was stale or edited stays so.
-fn rebase(before: &Snapshot, after: &Snapshot) -> BTreeMap<String, Lineage> {
+/// Each other phase's lineage as it counts once `changes` are made, by the id of its receipt.
+fn rebased(
+    project: &Project,
+    before: &Snapshot,
+    after: &Snapshot,
+    changes: &[Change],
+) -> BTreeMap<String, Lineage> {
+    let [mut old, mut new] = [(); 2].map(|()| Repository::at(&project.root));
+    for change in changes {
+        old.suppose(&change.name, text(&change.before));
+        new.suppose(&change.name, text(&change.after));
+    }
     // Striking a diff out of the preview is part of applying it, not an edit.
-    let unstruck = before.lineage(Phase::Fixup).map(|(_, lineage)| lineage.document);
-    let move_on = |hash: &mut Hash, phase| {
-        if before.meaning(phase) == Some(*hash)
-            || (phase == Phase::Fixup && unstruck == Some(*hash))
-        {
-            *hash = after.meaning(phase).unwrap_or(*hash);
-        }
-    };
-    let rebased =
-        Phase::ALL.into_iter().filter(|&phase| phase != Phase::Fixup).filter_map(|phase| {
-            let (id, lineage) = before.lineage(phase)?;
-            let mut lineage = lineage.clone();
-            move_on(&mut lineage.document, phase);
-            for earlier in phase.earlier() {
-                if let Some(hash) = lineage.inputs.get_mut(earlier.name()) {
-                    move_on(hash, earlier);
-                }
-            }
-            Some((id.to_owned(), lineage))
-        });
+    let unstruck = before.lineage(Phase::Fixup).zip(after.meaning(Phase::Fixup));
+    let unstruck =
+        unstruck.map(|((_, was), now)| (Input::Document(Phase::Fixup), was.document, now));
+    let moves = rebase::moves(before, after).chain(unstruck).collect();
+    let rebase = Rebase { moves, before: &old, after: &new };
+    let others = Phase::ALL.into_iter().filter(|&phase| phase != Phase::Fixup);
+    let rebased = others.filter_map(|phase| {
+        let (id, lineage) = before.lineage(phase)?;
+        Some((id.to_owned(), rebase.of(phase, lineage)))
+    });
     rebased.collect()
+}
+
+fn text(content: &Option<Content>) -> Option<&str> {
+    content.as_ref().map(|content| content.text.as_str())
 }

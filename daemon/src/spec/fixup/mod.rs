@@ -5,15 +5,17 @@ mod placed;
 mod proposal;
 mod repair;
 
+use xchecker_protocol::history::Origin;
 use xchecker_protocol::job::{Fixups, Goal, RunRequest};
 use xchecker_protocol::{Failure, Phase};
 
 use self::books::Books;
-pub use self::books::keep_replaced;
+pub use self::books::keep_versions;
 use self::placed::Placed;
 pub use self::proposal::{Proposal, why_none};
 use self::proposal::{previews_current_review, split_at_plan};
 pub use self::repair::Misplaced;
+use super::input::Input;
 use super::run::Run;
 use super::snapshot::Snapshot;
 use crate::config::Project;
@@ -60,21 +62,29 @@ pub fn run(run: &Run<'_>, snapshot: &Snapshot, receipt: &mut Receipt) -> Result<
     let is_same_offer =
         previews_current_review(snapshot) && !matches!(request.goal, Goal::Reply { .. });
     let books = match applies || is_same_offer {
-        true => Books::following(snapshot, &placed, &changes),
+        true => Books::following(project, snapshot, &placed, &changes),
         false => Books::of_new_preview(snapshot, &placed),
     };
 
+    snapshot.keep(run.spec, Input::of(Phase::Fixup))?;
     let mut receipt_id = None;
     if applies || books.handover.is_some() {
         // A hook may take long, so it runs after the commit, and adds a receipt of its own.
         let post_hook_due = Hook::of(project, When::PostPhase, Phase::Fixup).is_some();
-        keep_replaced(run.spec, &changes)?;
+        keep_versions(run.spec, &changes)?;
         let (id, own) =
             books.to_commit(project, run.spec, Receipt { post_hook_due, ..receipt.clone() })?;
+        let _ours = applies.then(|| run.engine.doings.writing());
         journal.commit(changes, Some(own))?;
         receipt_id = (!post_hook_due).then_some(id);
     } else {
-        run.spec.replace(&document_path(Phase::Fixup), &books.document)?;
+        let (within, seen) = (document_path(Phase::Fixup), snapshot.document(Phase::Fixup));
+        receipt.kept.push(run.spec.replace_seen(
+            &within,
+            seen,
+            &books.document,
+            Origin::Written,
+        )?);
     }
     books.enter_in(receipt);
     Ok(Done { fixups: Fixups { applied_earlier, ..placed.report(project) }, receipt_id })
@@ -100,7 +110,7 @@ pub fn reopen(
     let mut receipt = Receipt::new(spec.id.clone(), Phase::Fixup);
     receipt.flags.insert("undo".into(), "true".into());
     let (_, own) =
-        Books::following(&snapshot, &placed, undone).to_commit(project, spec, receipt)?;
+        Books::following(project, &snapshot, &placed, undone).to_commit(project, spec, receipt)?;
     Ok(Some(own))
 }
 

@@ -13,7 +13,7 @@ pub const PLAN_LINE: &str = "FIXUP PLAN:";
 #[derive(Debug, Clone)]
 pub struct Proposal {
     pub(super) patches: Vec<FilePatch>,
-    pub(super) applied: bool,
+    pub applied: bool,
 }
 
 impl Proposal {
@@ -23,7 +23,12 @@ impl Proposal {
         if previews_current_review(snapshot) {
             return Self::previewed(snapshot);
         }
-        let mut proposal = Self::of_review(snapshot);
+        Self::offered_in(snapshot.document(Phase::Review).unwrap_or_default(), snapshot)
+    }
+
+    /// The diffs of a review, which are applied if an earlier one had the same.
+    pub fn offered_in(review: &str, snapshot: &Snapshot) -> Self {
+        let mut proposal = Self::parse(review);
         proposal.applied = snapshot.fixup_record().is_some_and(|record| {
             record.applied.is_some() && record.offered == Some(proposal.hash())
         });
