@@ -105,10 +105,10 @@ class Project:
 
 
 @contextmanager
-def project(program: Path, port: int) -> Iterator[Project]:
+def project(program: Path, port: int, source: Path = DEMO / "project") -> Iterator[Project]:
     with tempfile.TemporaryDirectory() as scratch:
-        root = Path(shutil.copytree(DEMO / "project", Path(scratch, "project")))
-        (root / ".git").mkdir()
+        root = Path(shutil.copytree(source, Path(scratch, "project"), symlinks=True))
+        (root / ".git").mkdir(exist_ok=True)
         config = Path(scratch, ".config/xchecker/config.toml")
         config.parent.mkdir(parents=True)
         config.write_text(
