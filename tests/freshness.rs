@@ -35,6 +35,10 @@ fn what_changes_no_meaning_costs_no_call() {
     project.edit(Project::document_path("tasks"), "[ ] 1.1", "[x] 1.1");
     costs_nothing(&project, "a tick");
 
+    project.edit(Project::document_path("design"), "- Note", "\n*   Note");
+    project.edit(documents::REQUIREMENTS_PATH, "THEN the", "THEN\n   the");
+    costs_nothing(&project, "a formatter");
+
     project.write("notes.txt", "Never sent");
     project.write("src/new.rs", "// Not there when the spec was written");
     costs_nothing(&project, "files that were never sent");
@@ -192,4 +196,32 @@ fn events_carry_freshness() {
         column(&last["progress"]["phase_statuses"], "freshness"),
         "fresh stale null null null null"
     );
+}
+
+#[test]
+fn files_that_go_back_are_fresh_again_although_newer_receipts_stay() {
+    let (project, server) = Project::through("final");
+    let committed = project.files("");
+    let stash = || committed.iter().for_each(|(path, text)| project.write(path, text));
+    server.script([Reply::patch(&[("MARK_requirements", "TSV too")])]);
+    project.xc(&["revise", "csv", "also TSV"]).exits(0);
+    stash();
+    assert_eq!(project.phases("freshness"), ALL_FRESH);
+
+    project.xc(&["resume", "csv", "--phase", "fixup", "--apply-fixups"]).exits(0);
+    stash();
+    assert_eq!(project.phases("freshness"), ALL_FRESH);
+    project.xc(&["status"]).exits(0).prints("fixups pending");
+    project.xc(&["verify"]).exits(0);
+}
+
+#[test]
+fn nothing_is_built_on_a_merge_conflict() {
+    let (project, server) = Project::through("design");
+    let conflict = ["<<<<<<< HEAD", "Ours", "=======", "Theirs", ">>>>>>> other"].join("\n");
+    project.edit(documents::REQUIREMENTS_PATH, "MARK_requirements", &conflict);
+    project.xc(&RUN).exits(2).says("merge conflict").says("00-requirements.md:3");
+    assert_eq!(server.calls(), 0);
+    project.edit(documents::REQUIREMENTS_PATH, &conflict, &format!("```\n{conflict}\n```"));
+    project.xc(&RUN).exits(0);
 }

@@ -22,7 +22,7 @@ struct World {
     project: Project,
     server: Server,
     random: Rng,
-    /// By phase. The last is the one that counts.
+    /// By phase. The last counts, unless an earlier one fits the files as they are.
     makings: BTreeMap<usize, Vec<Making>>,
     /// What the user has done, for the message of a failure.
     steps: Vec<String>,
@@ -45,7 +45,7 @@ fn answer(call: &Call) -> Reply {
 impl World {
     fn text(&self, path: &str) -> Option<String> {
         let text = fs::read_to_string(self.project.root.join(path)).ok()?;
-        Some(text.replace('\r', "").replace("[x]", "[ ]"))
+        Some(text.replace("[x]", "[ ]").split_whitespace().collect())
     }
 
     fn making(&self, phase: usize) -> Making {
@@ -59,11 +59,11 @@ impl World {
     }
 
     /// A phase's freshness, and whether it is edited.
-    fn expected(&self, phase: usize) -> (&str, bool) {
-        let now = self.making(phase);
-        let Some(then) =
-            self.makings.get(&phase).and_then(|all| all.last()).filter(|_| now.document.is_some())
-        else {
+    fn expected(&self, phase: usize, now: &Making) -> (&str, bool) {
+        let all = self.makings.get(&phase).map_or(&[][..], Vec::as_slice);
+        let fitting =
+            all.iter().rfind(|then| (&then.inputs, &then.document) == (&now.inputs, &now.document));
+        let Some(then) = fitting.or(all.last()).filter(|_| now.document.is_some()) else {
             return ("null", false);
         };
         let freshness = match (then.inputs == now.inputs, then.source == now.source) {
@@ -80,12 +80,14 @@ impl World {
     }
 
     fn run(&mut self, last: usize) {
-        let missing: Vec<bool> =
-            (0..=last).map(|phase| self.making(phase).document.is_none()).collect();
+        let before: Vec<Making> = (0..=last).map(|phase| self.making(phase)).collect();
         self.project.xc(&["run", "csv", "--through", PHASES[last]]).exits(0);
-        let due: Vec<usize> = (0..=last)
-            .filter(|&phase| missing[phase] || self.expected(phase).0 == "stale")
-            .collect();
+        let is_due = |&phase: &usize| {
+            let at_its_turn =
+                Making { document: before[phase].document.clone(), ..self.making(phase) };
+            matches!(self.expected(phase, &at_its_turn).0, "null" | "stale")
+        };
+        let due: Vec<usize> = (0..=last).filter(is_due).collect();
         let called: Vec<&str> =
             due.iter().map(|&phase| PHASES[phase]).filter(|&name| name != "fixup").collect();
         assert_eq!(self.server.take_phases(), called.join(" "), "{:#?}", self.steps);
@@ -151,7 +153,7 @@ impl World {
 
     fn check(&self, project: &Project, flags: &[&str]) {
         let status = project.xc(&[&["status", "csv", "--json"], flags].concat()).exits(0).json();
-        let expected = (0..6).map(|phase| self.expected(phase));
+        let expected = (0..6).map(|phase| self.expected(phase, &self.making(phase)));
         let (freshness, edited): (Vec<_>, Vec<_>) =
             expected.map(|(state, edited)| (state, edited.to_string())).unzip();
         let found = ["freshness", "edited"].map(|field| column(&status["phase_statuses"], field));

@@ -64,7 +64,7 @@ fn a_dry_run_calls_nothing_and_changes_nothing() {
 fn a_hand_edit_is_shown_to_the_model_and_kept_when_its_phase_is_redone() {
     let (project, server) = Project::through("design");
     project.write(Project::document_path("design"), project.document("design") + "My own words.\n");
-    project.xc(&DESIGN).exits(0);
+    project.xc(&DESIGN).exits(0).says("changes 1 line written by hand");
     assert_has(&server.take_calls()[0].prompt(), "My own words.");
     assert_has(&project.history(), "My own words.");
 }

@@ -73,7 +73,7 @@ fn one_change_goes_through_a_large_spec_in_small_replies() {
         project.document("design"),
         design.replace("7 joins cells with commas", "7 joins cells with tabs")
     );
-    let flag = "    - **Recheck:** 7.2 changed after this task was written.\n";
+    let flag = "    - **Recheck:** 7.2 changed in the requirements after this task was written.\n";
     assert_eq!(
         project.document("tasks"),
         ticked.replace(last, &new_task).replace("7.1, 7.2_\n", &format!("7.1, 7.2_\n{flag}"))

@@ -29,7 +29,7 @@ fn strict_mode_sends_the_findings_back_and_accepts_the_repair() {
     project.xc(&[&FIRST[..], &["--strict-validation"]].concat()).exits(0);
     let repair = server.take_calls().remove(1).prompt();
     assert_has(&repair, "Here is attempt 1.");
-    assert_has(&repair, "- it needs at least 30 lines and has 3");
+    assert_has(&repair, "- it needs at least 30 lines and has 1");
     assert_eq!(project.document("requirements"), documents::for_phase("requirements"));
 }
 

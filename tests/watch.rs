@@ -204,10 +204,12 @@ fn it_pauses_for_trust_when_a_hook_appears() {
 
 #[test]
 fn it_waits_for_an_approval_and_for_whoever_holds_the_spec() {
-    let (project, server) = spec_through("design", "[defaults]\nrequire_approval = true");
+    let (project, server) = spec_through("final", "[defaults]\nrequire_approval = true");
     let mut watching = Watching::start(&project);
     save(&project, "More");
     watching.until(|watching| watching.spec()["awaiting_approval"] == "requirements");
+    watching.flush(&project);
+    assert_eq!(project.jobs("state"), "succeeded");
     project.xc(&["approve", "csv", "--phase", "requirements"]).exits(0);
     watching.until_it_has_run();
     assert_eq!(server.take_phases(), "design");
@@ -256,6 +258,7 @@ fn a_watch_ends_with_its_client_unless_it_is_detached() {
     server.hold();
     save(&project, "More");
     server.await_calls(1);
+    project.xc(&["watch", "--stop", "cvs"]).exits(2);
     project.xc(&["watch", "--stop"]).exits(0).prints("Stopped watching every spec");
     eventually("its run is cancelled", || project.jobs("state") == "succeeded cancelled");
     assert_eq!(watches(), 0);

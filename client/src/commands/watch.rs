@@ -31,7 +31,7 @@ pub struct Args {
     /// List the watches
     #[arg(long, conflicts_with_all = ["ids", "mark_only", "detach", "stop"])]
     list: bool,
-    /// End the watches of these specs, or all
+    /// End each watch that covers one of these specs, or every watch
     #[arg(long, conflicts_with_all = ["mark_only", "detach"])]
     stop: bool,
 }
@@ -48,7 +48,8 @@ pub async fn run(app: &App, Args { ids, mark_only, detach, list, stop }: Args) -
         let watches =
             if stop { daemon.stop_watches(Some(ids)).await? } else { daemon.watches().await? };
         return app.output.result("watch-list-json.v1", &watches, || match &watches.watches[..] {
-            [] => "There is no such watch. `xc watch --detach` starts one.\n".into(),
+            [] if stop => "There was no watch to end.\n".into(),
+            [] => "Nothing is being watched. `xc watch --detach` starts one.\n".into(),
             watches => watches.iter().map(watch::summary).collect::<Vec<_>>().join("\n"),
         });
     }

@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal};
 
-use console::{Term, style};
+use console::{Term, style, truncate_str};
 use indicatif::ProgressBar;
 use jiff::Timestamp;
 use xchecker_protocol::Phase;
@@ -32,9 +32,14 @@ impl Board {
     pub fn show(&mut self, last: Option<&WatchStatus>, now: &WatchStatus) -> String {
         self.live.widen_for(now.specs.iter().map(|spec| &spec.progress.spec_id));
         let Some(table) = &self.table else { return changes(last, now) };
-        let room = usize::from(Term::stderr().size().0).saturating_sub(OTHER_LINES).max(1);
+        let (rows, columns) = Term::stderr().size();
+        let room = usize::from(rows).saturating_sub(OTHER_LINES).max(1);
         let way_out = if now.detached { "Ctrl-C leaves it running" } else { "Ctrl-C ends it" };
-        table.set_message(format!("\n{}{}", overview(now, room), style(way_out).dim()));
+        table.set_message(format!(
+            "\n{}{}",
+            overview(now, room, columns.into()),
+            style(way_out).dim()
+        ));
         String::new()
     }
 
@@ -67,12 +72,12 @@ fn spent(watch: &WatchStatus) -> String {
 pub fn summary(watch: &WatchStatus) -> String {
     match watch.ended {
         true => format!("Stopped watching {}. {}\n", scope(watch), spent(watch)),
-        false => overview(watch, usize::MAX),
+        false => overview(watch, usize::MAX, usize::MAX),
     }
 }
 
 /// With more specs than `room`, those with something to say come first.
-fn overview(watch: &WatchStatus, room: usize) -> String {
+fn overview(watch: &WatchStatus, room: usize, width: usize) -> String {
     let mut specs: Vec<&WatchedSpec> = watch.specs.iter().collect();
     if specs.len() > room {
         specs.sort_by_key(|spec| {
@@ -83,7 +88,8 @@ fn overview(watch: &WatchStatus, room: usize) -> String {
     let mut text =
         format!("{} {}\n", style(format!("Watching {}.", scope(watch))).bold(), spent(watch));
     if !specs.is_empty() {
-        text += &status::matrix(specs.iter().map(|spec| (&spec.progress, activity(spec))));
+        let matrix = status::matrix(specs.iter().map(|spec| (&spec.progress, activity(spec))));
+        text.extend(matrix.lines().map(|line| truncate_str(line, width, "…").into_owned() + "\n"));
     }
     if more > 0 {
         text += &format!("and {more} more\n");
@@ -98,8 +104,8 @@ fn activity(spec: &WatchedSpec) -> Option<String> {
         Activity::Settling => "changing".into(),
         Activity::Running => "running".into(),
         Activity::Held => "in use by someone else".into(),
-        Activity::Resting { until } => format!("follows the drift at {}", at(until)),
-        Activity::BackingOff { until } => format!("trying again at {}", at(until)),
+        Activity::Resting { until } => format!("resting until {}", at(until)),
+        Activity::BackingOff { until } => format!("retry at {}", at(until)),
         Activity::Stuck => "waiting for an edit".into(),
     })
 }

@@ -11,6 +11,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use serde_json::json;
 use xchecker_protocol::caller::{Env, UserDirs};
@@ -165,6 +166,13 @@ impl Project {
     /// What the ledger and the record of trust call this project, by whichever path it is reached.
     pub fn identity(&self) -> String {
         self.root.canonicalize().as_ref().unwrap_or(&self.root).to_string_lossy().into_owned()
+    }
+
+    /// Whether this is for a watch that has made all the calls that it may.
+    pub fn is_at_watch_cap(&self) -> bool {
+        self.watch_calls
+            .as_ref()
+            .is_some_and(|made| made.load(Relaxed) >= self.config.watch.max_calls)
     }
 
     fn strongest(&self, key: &str) -> Option<&Entry> {

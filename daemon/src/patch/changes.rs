@@ -5,7 +5,7 @@ use std::{fs, io};
 use serde::{Deserialize, Serialize};
 use xchecker_protocol::patch::FileDiff;
 
-use super::diff::{Edit, FilePatch, Hunk, Kind, Unreadable};
+use super::diff::{Edit, FilePatch, Hunk, Kind, Line, Unreadable};
 use super::place::{self, Unplaced};
 use super::show;
 use super::target::{Forbidden, Tree, Workspace};
@@ -213,9 +213,27 @@ impl Changes {
 pub fn patched(text: &str, patches: &[FilePatch]) -> Result<String, Refusal> {
     let mut content = Some(Content { text: text.to_owned(), mode: None });
     for patch in patches {
-        content = edited(content.as_ref(), patch.edit.as_ref().map_err(|&unreadable| unreadable)?)?;
+        let edit = patch.edit.as_ref().map_err(|&unreadable| unreadable)?;
+        content = edited(content.as_ref(), edit).or_else(|refusal| {
+            let text =
+                content.and_then(|content| edit.parts.iter().try_fold(content.text, within_lines));
+            text.map(|text| Some(Content { text, mode: None })).ok_or(refusal)
+        })?;
     }
     Ok(content.map(|content| content.text).unwrap_or_default())
+}
+
+/// A line of prose is a whole paragraph, so a block often quotes only part of one.
+fn within_lines(text: String, part: &Vec<Hunk>) -> Option<String> {
+    let [block @ Hunk { is_block: true, .. }] = &part[..] else { return None };
+    let joined =
+        |lines: Vec<&Line>| lines.iter().map(|line| &*line.text).collect::<Vec<_>>().join("\n");
+    let (search, replace) = (joined(block.before().collect()), joined(block.after().collect()));
+    let is_unique = !search.trim().is_empty() && text.matches(&search).take(2).count() == 1;
+    match place::apply(&text, std::slice::from_ref(part)) {
+        Err(Unplaced::NoMatch { .. }) if is_unique => Some(text.replacen(&search, &replace, 1)),
+        placed => placed.ok(),
+    }
 }
 
 fn edited(before: Option<&Content>, edit: &Edit) -> Result<Option<Content>, Refusal> {

@@ -29,6 +29,7 @@ use super::streams;
 use crate::config::{Host, Project};
 use crate::jobs::{self, Jobs, LeaseRequest, Presence, Role, Work};
 use crate::spec::{self, Engine, Versions};
+use crate::store::SpecDir;
 use crate::watch::{Services, Watches};
 use crate::{doctor, llm, setup};
 
@@ -308,7 +309,14 @@ impl ApiServer for Handlers {
     }
 
     fn stop_watches(&self, spec_ids: Option<Vec<SpecId>>) -> Result<WatchList, Failure> {
-        Ok(WatchList { watches: wait(self.watches.stop(&spec_ids.unwrap_or_default())) })
+        let (ids, watches) = (spec_ids.unwrap_or_default(), self.watches.list());
+        // A mistyped id must not end a watch of every spec.
+        for id in
+            ids.iter().filter(|id| !watches.iter().any(|watch| watch.request.spec_ids.contains(id)))
+        {
+            SpecDir::existing(&self.host.location.state_dir, id)?;
+        }
+        Ok(WatchList { watches: wait(self.watches.stop(&ids)) })
     }
 
     fn acquire(

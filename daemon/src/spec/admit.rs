@@ -3,8 +3,9 @@
 use xchecker_protocol::job::{Goal, RunRequest};
 use xchecker_protocol::{Failure, Phase};
 
+use super::input::Input;
 use super::snapshot::Snapshot;
-use super::{Engine, goal};
+use super::{Engine, goal, outline};
 use crate::config::{Project, ProviderKind};
 use crate::llm::Provider;
 use crate::store::{SpecDir, document_path};
@@ -57,6 +58,7 @@ pub fn spec(project: &Project, request: &RunRequest) -> Result<Snapshot, Failure
         }
         None => {}
     }
+    no_conflict(request, &snapshot)?;
     if request.apply_fixups && !goal::phases(&request.goal, &snapshot).contains(&Phase::Fixup) {
         return Err(Failure::usage(
             "--apply-fixups was given, but this run does not include the fixup phase",
@@ -68,6 +70,21 @@ pub fn spec(project: &Project, request: &RunRequest) -> Result<Snapshot, Failure
             .hint(format!("for new diffs: xc resume {id} --phase review --fresh")));
     }
     Ok(snapshot)
+}
+
+fn no_conflict(request: &RunRequest, snapshot: &Snapshot) -> Result<(), Failure> {
+    let last = goal::phases(&request.goal, snapshot).pop().unwrap_or(Phase::Requirements);
+    let own = (!request.fresh).then_some(Input::Document(last));
+    let is_kept = |input: &Input| *input != Input::Idea || request.idea.is_none();
+    let conflict = |input| Some((input, outline::conflict_in(snapshot.text(input)?)?));
+    match Input::of(last).chain(own).filter(is_kept).find_map(conflict) {
+        Some((input, line)) => {
+            Err(Failure::usage(format!("{} has a merge conflict", request.spec_id))
+                .at(format!("{}:{line}", input.public_path(&snapshot.dir)))
+                .hint("resolve it, or abort the merge"))
+        }
+        None => Ok(()),
+    }
 }
 
 fn ready_for(project: &Project, snapshot: &Snapshot, phase: Phase) -> Result<(), Failure> {

@@ -58,7 +58,11 @@ impl Attempt<'_> {
         let fixup::Done { fixups, receipt_id } = fixup::run(run, snapshot, self.receipt)?;
         let is_unchanged = fixups.applied_earlier && snapshot.document(phase).is_some();
         (*self.fixups, *self.receipt_id) = (Some(fixups), receipt_id);
-        Ok(if is_unchanged { Outcome::UpToDate } else { Outcome::Written })
+        Ok(match self.receipt.lineage.as_ref().map(|lineage| lineage.document) {
+            _ if is_unchanged => Outcome::UpToDate,
+            now if now == snapshot.meaning(phase) => Outcome::Unchanged,
+            _ => Outcome::Written,
+        })
     }
 
     async fn get_past(&mut self, hook: &Hook<'_>) -> Result<(), Failure> {
@@ -112,22 +116,16 @@ impl Attempt<'_> {
         Ok(Ok(()))
     }
 
-    /// Counts as the run's own work what a hook has done to the repository, to the document just
-    /// written, and to the layout of the others. New words in those may as well be the user's.
+    /// Counts as the run's own work what a hook has done to the repository, and to the document just
+    /// written. New words in any other document may as well be the user's.
     fn own_changes(&mut self, before: &Snapshot, files: &Repository) -> Result<(), Failure> {
         let (run, own) = (self.run, self.receipt.phase);
         let after = run.snapshot()?;
         let has_written = self.receipt.lineage.is_some();
-        let is_ours = |input| {
-            let [old, new] = [before, &after].map(|snapshot| {
-                snapshot.text(input).unwrap_or_default().chars().filter(|&c| !is_layout(c))
-            });
-            (has_written && input == Input::Document(own)) || old.eq(new)
-        };
+        let is_ours = |input| has_written && input == Input::Document(own);
         let moves: Vec<_> =
             rebase::moves(before, &after).filter(|moved| is_ours(moved.0)).collect();
         for &(input, ..) in &moves {
-            before.keep(run.spec, [input])?;
             run.spec.keep(
                 &input.within(),
                 Origin::Hooked,
@@ -161,9 +159,4 @@ impl Attempt<'_> {
         }
         Ok(())
     }
-}
-
-/// What a formatter of Markdown adds, drops or exchanges.
-fn is_layout(c: char) -> bool {
-    c.is_whitespace() || "-*+_\\|#`~".contains(c)
 }

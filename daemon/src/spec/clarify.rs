@@ -17,7 +17,8 @@ use crate::store::receipt::Receipt;
 use crate::store::{Hash, IDEA_FILE, QUESTIONS_FILE, SchemaVersion, SpecDir, SpecWriter};
 
 const MAX_QUESTIONS: usize = 5;
-const LETTERS: std::ops::RangeInclusive<char> = 'a'..='z';
+/// Each has a letter.
+const MAX_OPTIONS: usize = 26;
 
 /// The content of `questions.json`.
 #[derive(Serialize, Deserialize)]
@@ -70,8 +71,8 @@ pub async fn ask(
 
 /// `None` if the reply neither asks anything nor says that there is nothing to ask.
 fn questions_in(reply: &str) -> Option<Vec<Question>> {
-    let mut questions: Vec<Question> = Vec::new();
-    for line in reply.lines() {
+    let (mut questions, mut has_moved_on) = (Vec::<Question>::new(), false);
+    for line in reply.lines().filter(|line| !line.trim().is_empty()) {
         let line = line.replace("**", "");
         let text = line.trim().trim_start_matches(['#', ' ']);
         let (label, rest) = text.split_once(' ').unwrap_or_default();
@@ -82,14 +83,17 @@ fn questions_in(reply: &str) -> Option<Vec<Question>> {
         if (is_number || is_option) && !is_nested && rest.contains(['?', '？', '؟']) {
             let (number, question) = (questions.len() + 1, rest.trim().to_owned());
             questions.push(Question { number, question, options: Vec::new() });
-        } else if let Some(question) =
-            questions.last_mut().filter(|_| is_option || (is_number && is_nested))
-        {
-            question.options.push(rest.trim().to_owned());
+            has_moved_on = false;
+        } else if let Some(question) = questions.last_mut().filter(|_| !has_moved_on) {
+            if is_option || (is_number && is_nested) {
+                question.options.push(rest.trim().to_owned());
+            } else {
+                has_moved_on = !is_nested && !question.options.is_empty();
+            }
         }
     }
     questions.truncate(MAX_QUESTIONS);
-    questions.iter_mut().for_each(|question| question.options.truncate(LETTERS.count()));
+    questions.iter_mut().for_each(|question| question.options.truncate(MAX_OPTIONS));
     (!questions.is_empty() || reply.to_ascii_lowercase().contains("no questions"))
         .then_some(questions)
 }
@@ -114,7 +118,7 @@ pub fn answer(project: &Project, id: &SpecId, answers: &[Answer]) -> Result<Clar
             return Err(Failure::usage(format!("{id} has no open question {number}")).hint(to_ask));
         };
         let Question { question, options, .. } = asked.questions.remove(place);
-        let text = idea::checked(project, "answer", chosen(*number, text.trim(), &options)?)?;
+        let text = idea::checked(project, "answer", &chosen(*number, text.trim(), &options)?)?;
         idea = idea::with_paragraph(&idea, &format!("Question: {question}\nAnswer: {text}"));
     }
     if !answers.is_empty() {
@@ -127,27 +131,47 @@ pub fn answer(project: &Project, id: &SpecId, answers: &[Answer]) -> Result<Clar
     Ok(Clarified { idea, questions: asked.questions, progress: snapshot.progress(project) })
 }
 
-/// The option that a letter stands for, or else the text itself.
-fn chosen<'a>(number: usize, text: &'a str, options: &'a [String]) -> Result<&'a str, Failure> {
-    let lower = text.trim_end_matches([')', '.']).to_ascii_lowercase();
-    match LETTERS.clone().position(|letter| lower.chars().eq([letter])) {
-        _ if text.is_empty() => {
-            Err(Failure::usage(format!("the answer to question {number} is empty"))
-                .hint("leave out a question to skip it"))
-        }
-        Some(index) if !options.is_empty() => {
-            options.get(index).map(String::as_str).ok_or_else(|| {
-                Failure::usage(format!("question {number} has no option {lower}"))
-                    .hint("give one of its letters, or the answer in words")
-            })
-        }
-        _ => Ok(text),
+/// The options that letters stand for, or else the text itself. The idea will not have the options.
+fn chosen(number: usize, text: &str, options: &[String]) -> Result<String, Failure> {
+    if text.is_empty() {
+        return Err(Failure::usage(format!("the answer to question {number} is empty"))
+            .hint("leave out a question to skip it"));
     }
+    // Where the options are amounts, a digit is one too.
+    let counts_options =
+        !options.iter().any(|option| option.contains(|c: char| c.is_ascii_digit()));
+    let index = |label: &str| match label.to_ascii_lowercase().as_bytes() {
+        [letter @ b'a'..=b'z'] => Some(usize::from(letter - b'a')),
+        [digit @ b'1'..=b'9'] if counts_options => {
+            Some(usize::from(digit - b'1')).filter(|&at| at < options.len())
+        }
+        _ => None,
+    };
+    let labels =
+        text.split([',', ' ', ')', '.', '+', '&']).filter(|label| !matches!(*label, "" | "and"));
+    let indices: Option<Vec<usize>> = labels.map(index).collect();
+    let Some(indices) = indices.filter(|indices| !indices.is_empty() && !options.is_empty()) else {
+        return Ok(text.to_owned());
+    };
+    let picked: Option<Vec<&str>> =
+        indices.into_iter().map(|at| Some(options.get(at)?.as_str())).collect();
+    picked.map(|picked| picked.join("; and ")).ok_or_else(|| {
+        Failure::usage(format!("question {number} has no option {text}"))
+            .hint("give one of its letters, or the answer in words")
+    })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_answer_is_stored_in_words() {
+        let of = |text, options: [&str; 2]| chosen(1, text, &options.map(str::to_owned)).unwrap();
+        assert_eq!([of("B)", ["No", "Yes"]), of("2", ["No", "Yes"])], ["Yes", "Yes"]);
+        assert_eq!(of("a, b", ["CSV", "TSV"]), "CSV; and TSV");
+        assert_eq!([of("2", ["3 tries", "5 tries"]), of("a tab", ["No", "Yes"])], ["2", "a tab"]);
+    }
 
     #[test]
     fn questions_are_found_however_a_model_lays_them_out() {
@@ -156,7 +180,7 @@ mod tests {
             Some(vec![Question { number: 1, question: "Which delimiter?".into(), options }]);
         for reply in [
             "1. Which delimiter?\n   - Comma\n   - Tab\n",
-            "Sure:\n\n**1. Which delimiter?**\n* Comma\n* Tab\n\nAnything else?\n",
+            "Sure:\n\n**1. Which delimiter?**\n* Comma\n* Tab\n\nAnything else?\n- I can draft it\n",
             "### Q1: Which delimiter?\n\na) Comma\nb) Tab\n",
             "- Which delimiter?\n  1. Comma\n  2. Tab\n",
         ] {

@@ -102,7 +102,7 @@ impl Desk<'_> {
         }
         if validate::is_refusal(&reply) {
             let failure = Failure::provider("the model refused to answer")
-                .hint("reword the idea, or choose another model with --model");
+                .hint("reword what you asked for, or choose another model with --model");
             return Err(self.set_aside(&reply, Origin::Rejected, failure));
         }
         Ok(())

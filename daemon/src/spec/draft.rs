@@ -2,6 +2,7 @@
 
 use xchecker_protocol::history::Origin;
 use xchecker_protocol::job::{Goal, Outcome};
+use xchecker_protocol::text::count;
 use xchecker_protocol::{Failure, FailureKind, Phase};
 
 use super::brief::{self, Basis, Brief, Task};
@@ -123,13 +124,23 @@ impl Draft<'_> {
     ) -> Result<Result<String, Objection>, Failure> {
         let Self { phase, ref current, .. } = *self;
         desk.require_an_attempt(reply)?;
-        let Revised { text, is_whole, overruled } = match self.read(reply) {
+        let read = if let Task::Revise { .. } = self.task {
+            revision::revise
+        } else {
+            revision::start_over
+        };
+        let Revised { text, is_whole, overruled } = match read(phase, current, reply) {
             Ok(revised) => revised,
             Err(unusable) => return Ok(Err(Objection::Unusable(unusable))),
         };
         // A patch is not to blame for what a person's own document has always lacked.
-        let is_answerable = is_whole || validate::findings(phase, current).is_empty();
-        let findings = if is_answerable { validate::findings(phase, &text) } else { Vec::new() };
+        let findings = match is_whole {
+            true => validate::findings_with(phase, &text, &validate::document_in(reply)),
+            false if validate::findings(phase, current).is_empty() => {
+                validate::findings(phase, &text)
+            }
+            false => Vec::new(),
+        };
         if self.run.project.config.defaults.strict_validation && !findings.is_empty() {
             return Ok(Err(Objection::Findings(findings)));
         }
@@ -140,7 +151,7 @@ impl Draft<'_> {
             )?;
         }
         let warnings = &mut desk.receipt.warnings;
-        warnings.extend(overruled);
+        warnings.extend(overruled.into_iter().chain(self.lost_edits(&text)?));
         warnings.extend(findings.into_iter().map(|finding| format!("validation: {finding}")));
         if text.contains("[REDACTED:") && !current.contains("[REDACTED:") {
             warnings.push("the reply held a secret, which was redacted".into());
@@ -148,17 +159,20 @@ impl Draft<'_> {
         Ok(Ok(text))
     }
 
-    fn read(&self, reply: &str) -> Result<Revised, Unusable> {
-        let Self { phase, ref current, .. } = *self;
-        if let Task::Revise { .. } = self.task {
-            return revision::revise(phase, current, reply);
-        }
-        let mut text = validate::document_in(reply);
-        revision::keeps_structure(phase, current, &text)?;
-        if phase == Phase::Tasks {
-            text = revision::with_ticks_of(current, &text);
-        }
-        Ok(Revised { text, is_whole: true, overruled: Vec::new() })
+    fn lost_edits(&self, new: &str) -> Result<Option<String>, Failure> {
+        let (history, id) = (History::of(self.run.spec)?, &self.run.spec.id);
+        let mut versions = history.accepted(&document_path(self.phase));
+        let written = versions
+            .find(|version| version.origin != Origin::Edited)
+            .map(|version| history.text(version));
+        let lost = revision::lost_edits(&written.unwrap_or_default(), &self.current, new);
+        Ok((lost > 0 && matches!(self.task, Task::Revise { .. })).then(|| {
+            format!(
+                "the reply changes {} written by hand; see `xc diff {id} --phase {}`",
+                count(lost, "line"),
+                self.phase
+            )
+        }))
     }
 
     fn give_up(&self, desk: &mut Desk<'_>, reply: &str, objection: Objection) -> Failure {
@@ -171,12 +185,13 @@ impl Draft<'_> {
             ),
             Objection::Unusable(Unusable { reason, origin }) => (
                 origin,
-                Failure::failed(format!("the current document stays, because the reply {reason}")).hint(
+                Failure::failed(match self.current.is_empty() { true => format!("the reply {reason}"), false => format!("the current document stays, because the reply {reason}") }).hint(
                     match (self.task, &self.run.request.goal) {
                         (Task::Write, _) => "run the phase again".into(),
                         (_, Goal::Reply { .. }) => {
                             "tell the model that, and ask for the whole document; with --fresh, a reply need not keep the ids".into()
                         }
+                        (_, Goal::Revise { .. }) => "run the command again, in other words or with a stronger --model".into(),
                         _ => format!("run it again, or start the document over: xc resume {id} --phase {phase} --fresh"),
                     },
                 ),

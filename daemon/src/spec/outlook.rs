@@ -81,9 +81,14 @@ impl Engine {
 
     fn outlook(&self, project: &Project, snapshot: &Snapshot, repository: &Repository) -> Outlook {
         let mut runnable = goal::phases(&Goal::Refresh { drifted: Vec::new() }, snapshot);
-        runnable.retain(|&phase| {
-            snapshot.idea().is_some() && snapshot.approval_awaited(project, phase).is_none()
-        });
+        let waits = |&phase: &Phase| {
+            snapshot.idea().is_none() || snapshot.approval_awaited(project, phase).is_some()
+        };
+        // A run ends at the first phase that has work and has to wait.
+        let held_up =
+            runnable.iter().position(|phase| waits(phase) && !snapshot.is_current(*phase));
+        runnable.truncate(held_up.unwrap_or(runnable.len()));
+        runnable.retain(|phase| !waits(phase));
 
         let stale = runnable.iter().any(|&phase| !snapshot.is_current(phase)).then(|| {
             self.author_of_changes(project, snapshot, &runnable).unwrap_or(Author::Someone)

@@ -105,9 +105,7 @@ fn hold(
     let lock = |spec: &SpecDir| {
         SpecWriter::briefly(&project.state_dir, &spec.id, holder).map_err(|failure| {
             match failure.kind {
-                FailureKind::LockHeld => failure
-                    .meaning("no file was changed")
-                    .hint("try again when the spec is free; `xc locks` shows who holds it"),
+                FailureKind::LockHeld => failure.meaning("no file was changed"),
                 _ => failure,
             }
         })

@@ -114,7 +114,10 @@ impl<'a> Run<'a> {
                     PhaseReport { freshness, ..self.phase_report(phase, Outcome::UpToDate) },
                     report,
                 );
-            } else if is_overtaken || snapshot.approval_awaited(project, phase).is_some() {
+            } else if is_overtaken
+                || (project.is_at_watch_cap() && phase != Phase::Fixup)
+                || snapshot.approval_awaited(project, phase).is_some()
+            {
                 break;
             } else {
                 let receipt =

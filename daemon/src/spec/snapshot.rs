@@ -11,12 +11,15 @@ use super::input::Input;
 use crate::store::receipt::{FixupRecord, Inputs, Lineage, Receipt};
 use crate::store::{Hash, History, SpecDir, SpecWriter, StoreError, files};
 
+/// How many earlier attempts at a phase are searched for one that fits its files.
+const LOOKED_BACK: usize = 50;
+
 #[derive(Debug, Clone)]
 pub struct Snapshot {
     pub dir: SpecDir,
     /// Those that exist and are not blank.
     texts: BTreeMap<Input, Text>,
-    /// For each phase, its latest attempt and the last that wrote its document, newest first.
+    /// For each phase, its latest attempt first, and last the one that its document counts from.
     attempts: BTreeMap<Phase, Vec<(String, Receipt)>>,
     pub approvals: Approvals,
     /// The files that had to be passed over, and why.
@@ -46,7 +49,9 @@ impl Snapshot {
             Err(problem) => snapshot.corrupt.push(problem),
         }
         let ids = dir.receipt_ids()?;
-        for phase in Phase::ALL {
+        // The receipt of the fixups has a say in what the others count as.
+        let others = Phase::ALL.into_iter().filter(|&phase| phase != Phase::Fixup);
+        for phase in [Phase::Fixup].into_iter().chain(others) {
             let own = ids
                 .iter()
                 .filter(|id| id.split_once('-').is_some_and(|(name, _)| name == phase.name()));
@@ -56,17 +61,36 @@ impl Snapshot {
     }
 
     fn read_attempts(&mut self, phase: Phase, mut ids: BinaryHeap<&String>) {
-        let attempts = self.attempts.entry(phase).or_default();
+        let mut attempts = Vec::new();
         while let Some(id) = ids.pop() {
             match self.dir.receipt(id) {
                 Ok(receipt) if receipt.stands() => {
-                    return attempts.push((id.clone(), receipt));
+                    attempts.push((id.clone(), receipt));
+                    break;
                 }
                 Ok(receipt) if attempts.is_empty() => attempts.push((id.clone(), receipt)),
                 Ok(_) => {}
                 Err(problem) => self.corrupt.push(problem),
             }
         }
+        // The files may have gone back, by an undo or a `git stash` that leaves new receipts behind.
+        if let Some(document) = self.meaning(phase).filter(|_| !ids.is_empty()) {
+            let inputs = self.inputs(phase);
+            let fits = |(id, receipt): &(String, Receipt)| {
+                let lineage = self.lineage_in(id, receipt).filter(|_| receipt.stands());
+                lineage
+                    .is_some_and(|lineage| lineage.document == document && lineage.inputs == inputs)
+            };
+            if !attempts.last().is_some_and(fits) {
+                let earlier = std::iter::from_fn(|| ids.pop()).take(LOOKED_BACK);
+                attempts.extend(
+                    earlier
+                        .filter_map(|id| Some((id.clone(), self.dir.receipt(id).ok()?)))
+                        .find(fits),
+                );
+            }
+        }
+        self.attempts.insert(phase, attempts);
     }
 
     /// Takes the input to have this text, whatever its file has.
@@ -119,8 +143,12 @@ impl Snapshot {
     /// What the phase's document was made from, with the id of the receipt that says so.
     pub fn lineage(&self, phase: Phase) -> Option<(&str, &Lineage)> {
         let (id, receipt) = self.last_written(phase)?;
+        Some((id, self.lineage_in(id, receipt)?))
+    }
+
+    fn lineage_in<'a>(&'a self, id: &str, receipt: &'a Receipt) -> Option<&'a Lineage> {
         let rebased = self.fixup_record().and_then(|record| record.rebased.get(id));
-        Some((id, rebased.or(receipt.lineage.as_ref())?))
+        rebased.or(receipt.lineage.as_ref())
     }
 
     pub fn is_post_hook_due(&self, phase: Phase) -> bool {

@@ -24,6 +24,8 @@ const CHATTY: [&str; 17] = [
     "perfect",
     "great",
 ];
+const OFFERING: [&str; 5] =
+    ["let me know", "would you like me", "do you want me", "i hope this", "feel free to ask"];
 const REFUSING: [&str; 8] = [
     "i can't",
     "i cannot",
@@ -56,6 +58,22 @@ fn inside_fence(reply: &str) -> Option<String> {
     (matches!(language.trim(), "" | "md" | "markdown") && (is_all || has_the_title)).then(inside)
 }
 
+/// A document without a short remark before its title, or an offer of more help at its end.
+pub fn without_remarks(document: &str) -> String {
+    let title = document.find("\n# ").filter(|&at| {
+        let remark = &document[..at];
+        remark.lines().count() <= 4
+            && !remark.contains(['#', '`'])
+            && !remark.starts_with(['-', '<'])
+    });
+    let document = title.map_or(document, |at| &document[at + 1..]).trim_end();
+    let is_an_offer = |last: &str| {
+        !last.contains('\n') && OFFERING.iter().any(|words| opening(last).starts_with(words))
+    };
+    let body = document.rsplit_once("\n\n").filter(|(_, last)| is_an_offer(last));
+    format!("{}\n", body.map_or(document, |(body, _)| body.trim_end()))
+}
+
 fn opening(text: &str) -> String {
     text.chars().take(200).collect::<String>().to_lowercase().replace('’', "'")
 }
@@ -68,6 +86,11 @@ pub fn is_refusal(text: &str) -> bool {
 
 /// What strict validation objects to. Only the first three phases are checked.
 pub fn findings(phase: Phase, text: &str) -> Vec<String> {
+    findings_with(phase, text, text)
+}
+
+/// As [`findings`], for a text that has been taken out of `reply`.
+pub fn findings_with(phase: Phase, text: &str, reply: &str) -> Vec<String> {
     let min_lines = match phase {
         Phase::Requirements => 30,
         Phase::Design => 50,
@@ -75,7 +98,7 @@ pub fn findings(phase: Phase, text: &str) -> Vec<String> {
         Phase::Review | Phase::Fixup | Phase::Final => return Vec::new(),
     };
     let mut findings = Vec::new();
-    let opening = opening(text);
+    let opening = opening(reply);
     let opens_with = |phrase: &&&str| {
         opening.strip_prefix(**phrase).is_some_and(|rest| !rest.starts_with(char::is_alphabetic))
     };

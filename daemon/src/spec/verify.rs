@@ -82,8 +82,13 @@ impl Audit<'_> {
         };
         if snapshot.document(phase).is_none() {
             self.report(Missing, &within, format!("it is gone, and the receipt {id} has it"));
-        } else if snapshot.is_edited(phase) {
-            self.report(Edited, &within, format!("it differs from the receipt {id}"));
+        } else if snapshot.is_edited(phase) && !snapshot.is_approved(phase) {
+            let approve = format!("xc approve {} --phase {phase}", snapshot.dir.id);
+            self.report(
+                Edited,
+                &within,
+                format!("it differs from the receipt {id}; `{approve}` accepts that"),
+            );
         }
         let changed: Vec<&str> =
             snapshot.changed_inputs(phase).map(|(input, _)| input.name()).collect();

@@ -11,6 +11,7 @@ use xchecker_protocol::{Failure, Phase, SpecId};
 
 use super::input::Input;
 use super::provenance::Provenance;
+use super::revision;
 use super::snapshot::Snapshot;
 use crate::config::Project;
 use crate::patch;
@@ -210,6 +211,10 @@ impl<'a> Versions<'a> {
         for (_, version, text) in &chosen {
             let ((path, name), old) =
                 (self.home(version), self.current(version).unwrap_or_default());
+            let text = &match old.as_ref().filter(|_| version.file == Phase::Tasks.file_name()) {
+                Some(ticked) => revision::with_ticks_of(ticked, text),
+                None => text.clone(),
+            };
             spec.replace_file(&path, &version.file, |_| true, text, Origin::Restored)?;
             files.push(self.between(&name, old.as_deref(), Some(text)));
         }
@@ -238,7 +243,7 @@ impl<'a> Versions<'a> {
 fn receipt_again(snapshot: &Snapshot, provenance: &Provenance, phase: Phase) -> Option<Receipt> {
     let inputs = snapshot.inputs(phase);
     let lineages = provenance.lineages(phase, snapshot.meaning(phase)?);
-    let (id, lineage) = lineages.max_by_key(|(_, lineage)| lineage.inputs == inputs)?;
+    let (id, lineage) = lineages.max_by_key(|&(id, lineage)| (lineage.inputs == inputs, id))?;
     let original = provenance.receipt(id)?;
     let mut receipt = Receipt::new(snapshot.dir.id.clone(), phase);
     receipt.vouch(snapshot.document(phase)?, lineage.clone());

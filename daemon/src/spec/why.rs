@@ -38,9 +38,9 @@ pub fn own_changes(snapshot: &Snapshot, phases: &[Phase]) -> Result<Vec<InputCha
     let history = History::of(&snapshot.dir)?;
     let changes = grouped.into_iter().map(|((input, was), phases)| {
         let path = input.public_path(&snapshot.dir);
-        let now = snapshot.text(input).map(canonical::meaning);
+        let now = snapshot.text(input).map(canonical::untracked);
         let then = was.and_then(|was| history.find(&input.within(), was));
-        let then = then.map(|(_, text)| canonical::meaning(&text));
+        let then = then.map(|(_, text)| canonical::untracked(&text));
         let diff = (then.is_some() == was.is_some())
             .then(|| patch::between(&path, then.as_deref(), now.as_deref()).diff);
         let change = match (was, now) {

@@ -23,7 +23,7 @@ impl Hash {
         Self::of_bytes(canonical::markdown(text))
     }
 
-    /// The hash that freshness goes by. Ticking a task does not change it.
+    /// The hash that freshness goes by. Neither a tick nor a formatter changes it.
     pub fn of_meaning(text: &str) -> Self {
         Self::of_bytes(canonical::meaning(text))
     }

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use xchecker_protocol::history::Origin;
 use xchecker_protocol::project::CleanScope;
-use xchecker_protocol::{Failure, SpecId, text};
+use xchecker_protocol::{Failure, FailureKind, SpecId, text};
 
 use super::receipt::Receipt;
 use super::{Hash, History, SpecDir, SpecLock, StoreError, canonical, files, stamp};
@@ -37,7 +37,14 @@ impl SpecWriter {
 
     /// For a change that takes a moment, and so needs no job. `holder` names it to others.
     pub fn briefly(state_dir: &Path, id: &SpecId, holder: &str) -> Result<Self, Failure> {
-        let lock = SpecLock::acquire(state_dir, id, holder.into(), Duration::from_secs(60))?;
+        let lock = SpecLock::acquire(state_dir, id, holder.into(), Duration::from_secs(60));
+        // Only a run can queue behind a holder.
+        let lock = lock.map_err(|failure| match failure.kind {
+            FailureKind::LockHeld => {
+                failure.hint("try again when the spec is free; `xc locks` shows who holds it")
+            }
+            _ => failure,
+        })?;
         Ok(Self::new(state_dir, Arc::new(lock))?)
     }
 

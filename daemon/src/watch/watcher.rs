@@ -357,6 +357,11 @@ impl Watcher {
         self.usage += report.usage();
         let Some(spec) = self.specs.get_mut(&report.spec_id) else { return };
         match report.failure {
+            None if report.phases.iter().all(|phase| phase.receipt_id.is_none()) => {
+                // Were the spec to call for such a run again and again, the watch would not spin.
+                spec.stopped();
+                spec.stir(Instant::now(), Instant::now() + RECHECK_WHILE_PAUSED);
+            }
             None => spec.succeeded(),
             Some(failure) if report.budget_exhausted => {
                 spec.stopped();

@@ -61,9 +61,14 @@ impl Books {
         let name = |phase| before.dir.public_path(&document_path(phase));
         after.suppose(&name(Phase::Fixup), Some(&document));
         let proposal = Proposal { applied: placed.applied, ..Proposal::parse(&document) };
-        let handover = before.document(Phase::Final).and_then(|old| {
-            Some(handover::with_computed(old, &after, &proposal)).filter(|new| new != old)
-        });
+        // A stale hand-over is brought up to date by its own phase.
+        let is_ours_to_update = before.is_current(Phase::Final)
+            || !changes.is_empty()
+            || before.is_edited(Phase::Fixup);
+        let handover =
+            before.document(Phase::Final).filter(|_| is_ours_to_update).and_then(|old| {
+                Some(handover::with_computed(old, &after, &proposal)).filter(|new| new != old)
+            });
         if let Some(handover) = &handover {
             after.suppose(&name(Phase::Final), Some(handover));
         }

@@ -10,7 +10,7 @@ use super::Span;
 pub struct Heading {
     pub text: String,
     pub(super) start: usize,
-    level: HeadingLevel,
+    pub(super) level: HeadingLevel,
     /// Where the next heading of this level or a higher one starts.
     pub(super) section_end: usize,
 }

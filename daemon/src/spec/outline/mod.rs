@@ -113,6 +113,14 @@ impl Outline {
         titles.any(|title| title.to_lowercase().starts_with(&start))
     }
 
+    /// The titles and spans of the highest sections under the document's title.
+    pub fn sections(&self) -> impl Iterator<Item = (&str, Span)> {
+        let below_title = self.headings.get(1..).unwrap_or_default();
+        let top = below_title.iter().map(|heading| heading.level).min();
+        let sections = below_title.iter().filter(move |heading| Some(heading.level) == top);
+        sections.map(|heading| (heading.text.as_str(), heading.start..heading.section_end))
+    }
+
     pub fn heading_above(&self, item: &Item) -> Option<&str> {
         let above = self.headings.partition_point(|heading| heading.start < item.span.start);
         Some(&self.headings[above.checked_sub(1)?].text)
@@ -132,8 +140,19 @@ impl Outline {
     }
 }
 
+/// The line, from 1, at which git has left a conflict. One in a code block is an example.
+pub fn conflict_in(text: &str) -> Option<usize> {
+    const OPENS: &str = "<<<<<<< ";
+    if !text.contains(OPENS) || !text.contains("\n>>>>>>> ") {
+        return None;
+    }
+    let line =
+        Blocks::of(text).lines.into_iter().find(|line| text[line.clone()].starts_with(OPENS))?;
+    Some(text[..line.start].lines().count() + 1)
+}
+
 /// The words of some lines on one line, whatever their bullets and wrapping.
-pub fn plain(lines: &str) -> String {
+fn plain(lines: &str) -> String {
     let words = lines.split(['\n', '\r']).flat_map(|line| {
         let mut words = line.split_whitespace().peekable();
         words.next_if(|word| matches!(*word, "-" | "*" | "+"));

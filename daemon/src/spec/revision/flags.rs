@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::spliced;
 use crate::spec::outline::{Item, Kind, Mark, Outline};
-use crate::store::canonical::RECHECK;
+use crate::store::canonical::{self, RECHECK};
 
 /// The ids of the tasks that have a flag.
 pub fn flagged(tasks: &str) -> Vec<String> {
@@ -24,7 +24,10 @@ pub fn with_flags(
 ) -> (String, Vec<String>) {
     let outlines = [old_requirements, requirements].map(Outline::of);
     let [old, new] = outlines.each_ref().map(|outline| {
-        outline.criteria().map(|item| (item.id.as_str(), &item.text)).collect::<BTreeMap<_, _>>()
+        outline
+            .criteria()
+            .map(|item| (item.id.as_str(), canonical::meaning(&item.text)))
+            .collect::<BTreeMap<_, _>>()
     });
     let mut changed: Vec<&str> =
         old.keys().chain(new.keys()).copied().filter(|id| old.get(id) != new.get(id)).collect();
@@ -34,14 +37,17 @@ pub fn with_flags(
     let (mut edits, mut notes) = (Vec::new(), Vec::new());
     for task in Outline::of(tasks).tasks().filter(|task| task.mark() == Some(Mark::Ticked)) {
         let ids: Vec<&str> = changed.iter().copied().filter(|id| task.serves(id)).collect();
-        let flag = format!("{RECHECK} {} changed after this task was written.", ids.join(", "));
+        let flag = format!(
+            "{RECHECK} {} changed in the requirements after this task was written.",
+            ids.join(", ")
+        );
         if !ids.is_empty() && !tasks[task.own.clone()].contains(&flag) {
             edits.push((
                 task.own.end..task.own.end,
                 format!("{}- {flag}\n", indent_under(tasks, task)),
             ));
             notes.push(format!(
-                "{} is ticked, and flagged: {} changed",
+                "{} is ticked, and flagged: {} changed in the requirements",
                 task.name(),
                 ids.join(", ")
             ));

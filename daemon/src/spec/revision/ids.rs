@@ -6,6 +6,12 @@ use xchecker_protocol::Phase;
 
 use crate::spec::outline::{Item, Kind, Outline};
 
+/// The share of their pairs of letters from which two texts say the same.
+const ALIKE: f64 = 0.85;
+const CLEARLY: f64 = 0.1;
+/// Each reworded item is compared with each other. A shift in numbers shows among the first.
+const MAX_COMPARED: usize = 100;
+
 /// Whether the phase's document is the one that gives this item its id.
 pub fn is_own(phase: Phase, item: &Item) -> bool {
     match phase {
@@ -40,6 +46,9 @@ pub fn check(phase: Phase, old: &str, new: &str) -> Result<(), String> {
             moved.insert((item.kind == Kind::Requirement, &item.text), item);
         }
     }
+    let mut reworded: Vec<&Item> = moved.values().copied().collect();
+    reworded.sort_by_key(|item| item.span.start);
+    reworded.truncate(MAX_COMPARED);
     for item in new_outline.items.iter().filter(has_id) {
         let name = item.name();
         let before = old.get(&name).map_or(&[][..], Vec::as_slice);
@@ -47,6 +56,10 @@ pub fn check(phase: Phase, old: &str, new: &str) -> Result<(), String> {
             && !reads(&old, &name, &item.text)
         {
             return Err(format!("renumbers {} as {}", was.name(), item.id));
+        } else if let [was] = before
+            && let Some(other) = displaced_by(item, was, &reworded, &new)
+        {
+            return Err(format!("renumbers {} as {}", other.name(), item.id));
         } else if new[&name].len() > before.len().max(1) {
             return Err(format!("has {name} twice"));
         } else if let [was] = before
@@ -58,6 +71,26 @@ pub fn check(phase: Phase, old: &str, new: &str) -> Result<(), String> {
         }
     }
     Ok(())
+}
+
+/// The item, if any, whose words `item` has with small changes, in the place of its own.
+fn displaced_by<'a>(
+    item: &Item,
+    was: &Item,
+    reworded: &[&'a Item],
+    new: &HashMap<String, Vec<&Item>>,
+) -> Option<&'a Item> {
+    if !reworded.iter().any(|other| std::ptr::eq(*other, was)) {
+        return None;
+    }
+    let likeness = |a: &Item, b: &Item| strsim::sorensen_dice(&a.text, &b.text);
+    let to_beat = ALIKE.max(likeness(item, was) + CLEARLY);
+    reworded.iter().copied().find(|other| {
+        let found = likeness(item, other);
+        let mut successors = new.get(&other.name()).into_iter().flatten();
+        found >= to_beat
+            && successors.all(|successor| likeness(successor, other) + CLEARLY <= found)
+    })
 }
 
 /// The last word on a mended document.

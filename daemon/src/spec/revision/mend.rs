@@ -6,7 +6,7 @@ use std::mem::{Discriminant, discriminant};
 use xchecker_protocol::Phase;
 
 use super::{ids, spliced};
-use crate::spec::outline::{Item, Kind, Mark, Outline, Span, WITHDRAWN, plain};
+use crate::spec::outline::{Item, Kind, Mark, Outline, Span, WITHDRAWN};
 use crate::store::canonical;
 
 /// `new` as it may stand, and a note on each change that matters.
@@ -22,7 +22,7 @@ pub fn mended(phase: Phase, old: &str, new: &str) -> (String, Vec<String>) {
         let Some(successor) = successor else { continue };
         let (was, is) = (&old[item.own.clone()], &new[successor.own.clone()]);
         if item.mark() == Some(Mark::Ticked) {
-            if plain(&canonical::meaning(was)) != plain(&canonical::meaning(is)) {
+            if canonical::meaning(was.trim_start()) != canonical::meaning(is.trim_start()) {
                 notes.push(format!("{} is ticked, so it was not rewritten", item.name()));
             }
             edits.push((successor.own.clone(), as_lines(was)));

@@ -59,7 +59,7 @@ fn is_for_another_document(phase: Phase, patch: &FilePatch) -> bool {
 }
 
 /// Models dress the two words up, and give their reasons before or after them.
-fn says_no_change(reply: &str) -> bool {
+pub fn says_no_change(reply: &str) -> bool {
     let is_the_answer = |line: &str| {
         let sentence = line.split(['.', ':', '—']).next().unwrap_or(line);
         let letters: String = sentence.chars().filter(char::is_ascii_alphabetic).collect();

@@ -55,7 +55,9 @@ fn a_patch_is_taken_in_any_dress() {
         format!(
             "# Revision\n\n```diff\n--- a/x/00-requirements.md\n+++ b/x/00-requirements.md\n{hunk}\n```"
         ),
+        self::block("print CSV", "print TSV"),
         REQUIREMENTS.replace(old, new),
+        format!("Here it is:\n\n{}\nLet me know if you want more!", REQUIREMENTS.replace(old, new)),
     ] {
         assert_eq!(requirements_after(&reply), Ok(REQUIREMENTS.replace(old, new)), "{reply}");
     }
@@ -92,6 +94,10 @@ fn a_reply_that_moves_or_repeats_an_id_is_refused() {
     let refusal =
         |old: &str, new: &str| requirements_after(&REQUIREMENTS.replace(old, new)).unwrap_err();
     assert_eq!(refusal("2. It SHALL quote commas\n3.", "2."), "renumbers criterion 1.3 as 1.2");
+    assert_eq!(
+        refusal("2. It SHALL quote commas\n3. It SHALL end", "2. It SHALL end all"),
+        "renumbers criterion 1.3 as 1.2"
+    );
     assert_eq!(refusal("Requirement 2", "Requirement 3"), "renumbers requirement 2 as 3");
     assert_eq!(refusal("CRLF\n", "CRLF\n3. It SHALL sort\n"), "has criterion 1.3 twice");
 
@@ -147,7 +153,7 @@ fn a_ticked_task_is_flagged_once_when_a_criterion_of_its_own_changes() {
         REQUIREMENTS.replace("commas", "tabs").replace("with 1\n", "with 1\n2. It SHALL say why\n");
     let (tasks, _) = with_flags(TASKS, REQUIREMENTS, &changed);
     assert!(
-        tasks.contains("1.1, 1.2_\n    - **Recheck:** 1.2 changed after this task was written.\n")
+        tasks.contains("1.1, 1.2_\n    - **Recheck:** 1.2 changed in the requirements after this task was written.\n")
     );
     assert_eq!(flagged(&tasks), ["1.1", "2"]);
     assert_eq!(with_flags(&tasks, REQUIREMENTS, &changed), (tasks.clone(), Vec::new()));
@@ -190,4 +196,24 @@ fn whatever_a_reply_does_to_the_lines_every_id_and_tick_outlives_it() {
         }
     }
     assert!(accepted > 1000, "only {accepted} replies were accepted");
+}
+
+#[test]
+fn a_whole_document_may_rename_a_section_but_not_drop_one_or_put_a_remark_in_its_place() {
+    let old =
+        "# Design\n\n## Overview\n\nA.\n\n## Risks\n\nB.\n\n## Tests\n\nC.\n\n## My notes\n\nD.\n";
+    let after = |reply: &str| revise(Phase::Design, old, reply).map(|revised| revised.text);
+    let renamed = old.replace("Risks", "Dangers");
+    assert_eq!(after(&renamed).unwrap(), renamed);
+    assert_eq!(
+        after(&old.replace("## Risks\n\nB.\n\n", "").replace("\n## My notes\n\nD.\n", "")).unwrap(),
+        old
+    );
+    assert_eq!(
+        after(&block("## My notes\n\nD.", "")).unwrap(),
+        old.replace("\n## My notes\n\nD.\n", "")
+    );
+    for remark in ["(unchanged)", "*[Rest of the section omitted]*", "<!-- same as before -->"] {
+        assert!(after(&old.replace("B.", remark)).unwrap_err().reason.contains(remark));
+    }
 }
