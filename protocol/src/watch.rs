@@ -23,7 +23,7 @@ pub struct WatchStatus {
     pub request: WatchRequest,
     /// Whether it goes on with no subscriber.
     pub detached: bool,
-    /// What its ended runs have used.
+    /// What the ended phases of its runs have used.
     pub usage: Usage,
     /// Why it starts no run, and what would let it go on.
     pub paused: Option<Failure>,

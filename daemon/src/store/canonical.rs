@@ -71,7 +71,7 @@ pub fn meaning(text: &str) -> String {
 }
 
 fn push_words(text: &str, meaning: &mut String) {
-    for word in text.split_ascii_whitespace() {
+    for word in text.split_whitespace() {
         match word.contains(['*', '\\']) && word.len() > 1 {
             true => {
                 meaning.push_str(&word.replace("\\*", "*").replace("\\_", "_").replace('*', "_"))

@@ -33,7 +33,7 @@ pub enum Message {
         at: Instant,
     },
     /// A run has finished a phase.
-    Progressed(SpecId),
+    Progressed(SpecId, Usage),
     Ended(Box<RunReport>),
     Joined {
         caller: Box<Caller>,
@@ -161,7 +161,10 @@ impl Watcher {
                 self.stir(roles, at);
                 return matters;
             }
-            Message::Progressed(id) => self.look_at(vec![id]),
+            Message::Progressed(id, usage) => {
+                self.usage += usage;
+                self.look_at(vec![id]);
+            }
             Message::Ended(report) => self.note_the_end_of(*report),
             Message::Joined { caller, is_detached } => {
                 // Asking again is how a user hands a stuck watch a new key.
@@ -339,7 +342,7 @@ impl Watcher {
             while let Some(event) = events.next().await {
                 let _ = match event.kind {
                     EventKind::PhaseFinished(phase) if phase.receipt_id.is_some() => {
-                        to_self.send(Message::Progressed(id.clone()))
+                        to_self.send(Message::Progressed(id.clone(), phase.usage))
                     }
                     EventKind::Finished(report) => to_self.send(Message::Ended(Box::new(report))),
                     _ => continue,
@@ -354,7 +357,6 @@ impl Watcher {
     }
 
     fn note_the_end_of(&mut self, report: RunReport) {
-        self.usage += report.usage();
         let Some(spec) = self.specs.get_mut(&report.spec_id) else { return };
         match report.failure {
             None if report.phases.iter().all(|phase| phase.receipt_id.is_none()) => {
