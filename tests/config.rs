@@ -177,7 +177,13 @@ fn every_example_in_the_manual_loads() {
         .collect();
     assert!(!examples.is_empty());
     for example in examples {
-        project.write(CONFIG, example);
-        project.xc(&["status", "csv"]).exits(0);
+        if example.starts_with("# .xchecker/policy.toml") {
+            // The spec has no documents, so a policy that loads turns it down.
+            project.write(".xchecker/policy.toml", example);
+            project.xc(&["gate", "csv"]).exits(1);
+        } else {
+            project.write(CONFIG, example);
+            project.xc(&["status", "csv"]).exits(0);
+        }
     }
 }

@@ -1,9 +1,9 @@
 //! The command line. Each command's arguments are beside its code, in `commands/`.
 
 use crate::commands::{
-    approve, attach, budget, cancel, clarify, clean, context, daemon, demo, diff, doctor, history,
-    init, patch, prompt, restore, resume, revise, run, spec, status, submit, trust, undo, verify,
-    watch, why,
+    approve, attach, budget, cancel, check, clarify, clean, context, daemon, demo, diff, doctor,
+    export, gate, history, import, init, patch, project, prompt, restore, resume, revise, run,
+    spec, status, submit, task, template, trace, trust, undo, verify, watch, why,
 };
 use crate::flags::Flags;
 
@@ -55,6 +55,25 @@ pub enum Command {
     Restore(restore::Args),
     /// Check documents against their receipts
     Verify(verify::Args),
+    /// Find broken references, gaps and vague wording, with no model
+    Check(check::Args),
+    /// Tie each criterion to its design sections and tasks
+    Trace(trace::Args),
+    /// List tasks, get the next one's brief, and tick it
+    #[command(subcommand)]
+    Task(task::Action),
+    /// Pass or fail specs against a policy, for CI
+    Gate(gate::Args),
+    /// Take in specs from Kiro, spec-kit, OpenSpec or the xchecker CLI
+    Import(import::Args),
+    /// Write a spec as one Markdown or HTML document
+    Export(export::Args),
+    /// Keep a tagged list of specs in workspace.yaml
+    #[command(subcommand)]
+    Project(project::Action),
+    /// Start a spec from a template
+    #[command(subcommand)]
+    Template(template::Action),
     /// Show what would be sent to the model, and what would be left out
     Context(context::Args),
     /// Print a phase's prompt, to paste into any chat

@@ -57,15 +57,13 @@ fn app(cli: &Cli, output: Output) -> Result<App, Failure> {
     let cwd = std::env::current_dir()
         .map_err(|error| lost("the working directory", error).hint("change to one that exists"))?;
     let own_path = std::env::current_exe().map_err(|error| lost("xc's own path", error))?;
-    let variables = std::env::vars_os()
-        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
     let state_override = std::env::var_os("XCHECKER_HOME").map(PathBuf::from);
     let location =
         Location::discover(&cwd, state_override.as_deref(), std::env::home_dir().as_deref());
     let caller = Caller {
         project_root: Some(location.project_root.clone()),
         cwd: Some(cwd),
-        env: Env(variables.collect()),
+        env: Env::of_this_process(),
         user_dirs: UserDirs::of_this_process(),
         config: cli.flags.config.clone(),
         settings: cli.flags.settings(),

@@ -1,17 +1,12 @@
 //! The user's commands before and after a phase.
 
 use std::fmt;
-use std::path::Path;
 
 use xchecker_protocol::{Failure, Phase};
 
 use crate::config::{self, OnFail, Project};
 use crate::process::{self, Running};
 use crate::store::SpecDir;
-
-/// A failure quotes this many of the last lines that the hook printed.
-const QUOTED_LINES: usize = 10;
-const MAX_QUOTED_BYTES: usize = 2048;
 
 #[derive(Debug, Clone, Copy)]
 pub enum When {
@@ -55,7 +50,7 @@ impl<'a> Hook<'a> {
         let Self { project, settings, when, phase } = *self;
         let payload =
             serde_json::json!({"spec_id": spec_id, "phase": phase, "hook_type": when.to_string()});
-        let mut command = shell(project, &settings.command);
+        let mut command = process::shell(&settings.command, &project.env, &project.cwd);
         command
             .env("XCHECKER_SPEC_ID", spec_id.as_str())
             .env("XCHECKER_PHASE", phase.name())
@@ -75,7 +70,7 @@ impl<'a> Hook<'a> {
                 if exit.status.success() {
                     return Ok(output);
                 }
-                format!("failed ({}){}", exit.status, quote(&output))
+                format!("failed ({}){}", exit.status, process::quote(&output))
             }
             Ok(Err(error)) => error.to_string(),
             Err(_) => format!("did not finish within {} s", settings.timeout.0),
@@ -84,29 +79,5 @@ impl<'a> Hook<'a> {
             location: project.location_of(&format!("hooks.{when}.{phase}.command")),
             ..Failure::failed(format!("the {when} hook {problem}"))
         })
-    }
-}
-
-#[cfg(unix)]
-fn shell(project: &Project, line: &str) -> tokio::process::Command {
-    let mut command = process::command(Path::new("/bin/sh"), &project.env, &project.cwd);
-    command.args(["-c", line]);
-    command
-}
-
-#[cfg(windows)]
-fn shell(project: &Project, line: &str) -> tokio::process::Command {
-    let mut command = process::command(Path::new("cmd.exe"), &project.env, &project.cwd);
-    command.arg("/C").raw_arg(line);
-    command
-}
-
-fn quote(output: &str) -> String {
-    let tail = &output[output.ceil_char_boundary(output.len().saturating_sub(MAX_QUOTED_BYTES))..];
-    let lines: Vec<&str> = tail.lines().filter(|line| !line.trim().is_empty()).collect();
-    match &lines[lines.len().saturating_sub(QUOTED_LINES)..] {
-        [] => String::new(),
-        [only] => format!(": {only}"),
-        several => format!(":\n  {}", several.join("\n  ")),
     }
 }

@@ -3,9 +3,13 @@
 mod config;
 mod context;
 mod doctor;
+pub mod embed;
+mod export;
+mod gate;
 mod hooks;
 mod jobs;
 mod llm;
+mod parallel;
 mod patch;
 mod process;
 mod secrets;
@@ -13,6 +17,9 @@ mod server;
 mod setup;
 mod spec;
 mod store;
+mod templates;
+mod trace;
 mod watch;
+mod workspace;
 
 pub use server::main;

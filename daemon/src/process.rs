@@ -34,6 +34,32 @@ pub fn command(program: &Path, env: &Env, cwd: &Path) -> Command {
     command
 }
 
+/// A line of the user's, for the system's shell.
+pub fn shell(line: &str, env: &Env, cwd: &Path) -> Command {
+    let mut shell = command(Path::new(if cfg!(windows) { "cmd.exe" } else { "/bin/sh" }), env, cwd);
+    cfg_select! {
+        windows => shell.arg("/C").raw_arg(line),
+        _ => shell.args(["-c", line]),
+    };
+    shell
+}
+
+pub fn tail(output: &str, bytes: usize) -> &str {
+    &output[output.ceil_char_boundary(output.len().saturating_sub(bytes))..]
+}
+
+/// The last lines that a command printed, to follow the words of its failure.
+pub fn quote(output: &str) -> String {
+    const LINES: usize = 10;
+    let lines: Vec<&str> =
+        tail(output, 2048).lines().filter(|line| !line.trim().is_empty()).collect();
+    match &lines[lines.len().saturating_sub(LINES)..] {
+        [] => String::new(),
+        [only] => format!(": {only}"),
+        several => format!(":\n  {}", several.join("\n  ")),
+    }
+}
+
 #[derive(Debug)]
 pub struct Exit {
     pub status: ExitStatus,

@@ -1,6 +1,8 @@
 //! The JSON-RPC API. Each method is declared once; the server trait, the client and the OpenRPC
 //! document all come from that declaration.
 
+use std::path::PathBuf;
+
 use jsonrpsee::core::SubscriptionResult;
 use jsonrpsee::proc_macros::rpc;
 use schemars::generate::SchemaSettings;
@@ -9,8 +11,11 @@ use serde_json::{Value, json};
 
 use crate::audit::{Explanation, Verification};
 use crate::budget::Spending;
+use crate::check::{CheckReport, Rule};
 use crate::clarify::{Answer, Clarified};
 use crate::daemon::{DaemonStatus, Hello, StopMode};
+use crate::exchange::{Export, ExportFormat, ImportReport, Started, TemplateList};
+use crate::gate::{GateReport, GateRequest};
 use crate::history::{Differences, Restored, VersionList, VersionText};
 use crate::job::{Event, Plan, Prompt, RunRequest, Submitted};
 use crate::lock::{Lease, LeaseId, LockList};
@@ -19,8 +24,10 @@ use crate::patch::PatchReport;
 use crate::project::{CleanScope, Cleaned, Diagnosis, ProjectSetup, SpecSetup};
 use crate::queue::JobList;
 use crate::status::{SpecList, SpecProgress, SpecStatus};
+use crate::task::{NextTask, TaskList, Trace};
 use crate::trust::Trust;
 use crate::watch::{WatchList, WatchRequest, WatchStatus};
+use crate::workspace::{Timeline, WorkspaceStatus};
 use crate::{Caller, Failure, JobId, Phase, SpecId};
 
 macro_rules! api {
@@ -135,6 +142,59 @@ api! {
     "spec.answer" fn answer(
         spec_id: SpecId, answers: Vec<Answer>, caller: Option<Caller>
     ) -> Clarified;
+
+    /// Lints specs, or with no ids every spec. `disable` adds to the rules that the config switches off.
+    "spec.check" fn check(
+        spec_ids: Option<Vec<SpecId>>, disable: Option<Vec<Rule>>, caller: Option<Caller>
+    ) -> CheckReport;
+
+    /// Ties each criterion to its design sections and tasks.
+    "spec.trace" fn trace(spec_id: SpecId, caller: Option<Caller>) -> Trace;
+
+    /// Judges specs, as their files are now, against a policy.
+    "spec.gate" fn gate(request: Option<GateRequest>, caller: Option<Caller>) -> GateReport;
+
+    /// Takes in the specs of Kiro, spec-kit, OpenSpec or the xchecker CLI that are at or under
+    /// `path`. `spec_id` names the spec, if there is just one.
+    "spec.import" fn import(
+        path: PathBuf, spec_id: Option<SpecId>, dry_run: Option<bool>, caller: Option<Caller>
+    ) -> ImportReport;
+
+    /// Gives a spec as one document.
+    "spec.export" fn export(
+        spec_id: SpecId, format: Option<ExportFormat>, caller: Option<Caller>
+    ) -> Export;
+
+    /// Lists a spec's tasks. To start or finish one, submit a job with the `task` goal.
+    "task.list" fn tasks(spec_id: SpecId, caller: Option<Caller>) -> TaskList;
+
+    /// Gives the brief of the task to do next, or of `task`.
+    "task.next" fn next_task(spec_id: SpecId, task: Option<String>, caller: Option<Caller>) -> NextTask;
+
+    /// Writes `workspace.yaml` in the caller's working directory.
+    "workspace.init" fn init_workspace(name: String, caller: Option<Caller>) -> WorkspaceStatus;
+
+    /// Adds a spec to the workspace, or with `force` replaces its tags. Returns that spec alone.
+    "workspace.add" fn add_to_workspace(
+        spec_id: SpecId, tags: Option<Vec<String>>, force: Option<bool>, workspace: Option<PathBuf>,
+        caller: Option<Caller>
+    ) -> WorkspaceStatus;
+
+    /// Says how the workspace's specs stand, or those that have all of `tags`.
+    "workspace.status" fn workspace_status(
+        tags: Option<Vec<String>>, workspace: Option<PathBuf>, caller: Option<Caller>
+    ) -> WorkspaceStatus;
+
+    /// Lists a spec's attempts, with their tokens.
+    "workspace.history" fn timeline(spec_id: SpecId, caller: Option<Caller>) -> Timeline;
+
+    /// Lists the built-in templates and the project's own.
+    "template.list" fn templates(caller: Option<Caller>) -> TemplateList;
+
+    /// Starts a spec whose idea is a template, with `idea` in it.
+    "template.init" fn init_from_template(
+        template: String, spec_id: SpecId, idea: Option<String>, caller: Option<Caller>
+    ) -> Started;
 
     /// Lists the versions of a spec's files, or of one phase's document.
     "history.list" fn history(

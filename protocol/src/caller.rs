@@ -33,6 +33,14 @@ pub struct Caller {
 pub struct Env(pub BTreeMap<String, String>);
 
 impl Env {
+    /// For entry points. Variables that are not Unicode are left out.
+    pub fn of_this_process() -> Self {
+        let variables = std::env::vars_os().filter_map(|(name, value)| {
+            Some((name.into_string().ok()?, value.into_string().ok()?))
+        });
+        Self(variables.collect())
+    }
+
     /// A variable's value. An empty one counts as unset.
     pub fn get(&self, name: &str) -> Option<&str> {
         let value = self.0.get(name)?;

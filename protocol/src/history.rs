@@ -25,6 +25,8 @@ pub enum Origin {
     /// By a hook.
     Hooked,
     Restored,
+    /// From another tool.
+    Imported,
     /// A reply that failed a check.
     Rejected,
     /// A reply that came after the user had saved the document.

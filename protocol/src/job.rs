@@ -12,6 +12,7 @@ use crate::packet::PacketManifest;
 use crate::patch::FileDiff;
 use crate::queue::Urgency;
 use crate::status::{Freshness, SpecProgress};
+use crate::task::{TaskInfo, TaskState};
 use crate::{Failure, JobId, Phase, SpecId};
 
 /// Work to do on one spec.
@@ -77,6 +78,14 @@ pub enum Goal {
     Refresh { drifted: Vec<Phase> },
     /// Ask what the idea leaves open. Questions that still stand are not paid for again.
     Clarify,
+    /// Mark a task as started or, if the project's `verify` command passes, as done. `out_of_turn`
+    /// allows that before the tasks that it waits for are done.
+    Task {
+        id: String,
+        state: TaskState,
+        #[serde(default)]
+        out_of_turn: bool,
+    },
 }
 
 impl Default for Goal {
@@ -91,7 +100,7 @@ impl Goal {
         match *self {
             Self::Phase(phase) | Self::Reply { phase, .. } => Some(phase),
             Self::Revise { phase, .. } => phase,
-            Self::Through(_) | Self::Refresh { .. } | Self::Clarify => None,
+            Self::Through(_) | Self::Refresh { .. } | Self::Clarify | Self::Task { .. } => None,
         }
     }
 }
@@ -128,12 +137,14 @@ pub enum EventKind {
     Retry { phase: Phase, reason: String, delay_ms: u64 },
     /// What the phase has used so far.
     Usage { phase: Phase, usage: Usage },
+    /// The project's `verify` command has begun.
+    Verifying { command: String },
     /// A line of diagnostics. Sent only with `verbose`.
     Log { phase: Phase, message: String },
     /// A phase has ended, or needed no work.
     PhaseFinished(PhaseReport),
     /// The job has ended. Always the last event.
-    Finished(RunReport),
+    Finished(Box<RunReport>),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -208,6 +219,8 @@ pub struct RunReport {
     pub fixups: Option<Fixups>,
     /// The open questions, after a `clarify` goal.
     pub questions: Vec<Question>,
+    /// After a `task` goal, that task, and then those above it that have changed with it.
+    pub tasks: Vec<TaskInfo>,
     /// The spec as the run has left it. Null if it never began, or the spec cannot be read.
     pub progress: Option<SpecProgress>,
     /// Whether a budget is what stopped it.
@@ -224,6 +237,7 @@ impl RunReport {
             phases: Vec::new(),
             fixups: None,
             questions: Vec::new(),
+            tasks: Vec::new(),
             progress: None,
             budget_exhausted: false,
             failure: None,

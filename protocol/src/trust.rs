@@ -23,7 +23,7 @@ pub struct Permission {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum PermissionKind {
-    /// A command to run around a phase.
+    /// A command to run around a phase, or before a task is ticked.
     Hook,
     /// A program to run as the provider.
     Program,

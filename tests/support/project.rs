@@ -184,6 +184,23 @@ impl Project {
         command
     }
 
+    /// The spec `csv` with the demo's first three documents, and no receipts.
+    pub fn with_the_demos_spec() -> (Self, Server) {
+        let (project, server) = Self::served();
+        let demo = Path::new(env!("CARGO_MANIFEST_DIR")).join("packaging/demo");
+        for (path, text) in project.all_files(demo.join("project")) {
+            project.write(path.strip_prefix(demo.join("project")).unwrap(), text);
+        }
+        for path in PHASES[..3].iter().map(|phase| Self::document_path(phase)) {
+            project.write(
+                &path,
+                project.read(demo.join("replies").join(path.rsplit('/').next().unwrap())),
+            );
+        }
+        project.write(IDEA_PATH, IDEA);
+        (project, server)
+    }
+
     pub fn start(&self, args: &[&str]) -> Started {
         Started::from(&mut self.command(args))
     }

@@ -1,7 +1,5 @@
 //! `xc history`.
 
-use std::io::{self, IsTerminal};
-
 use console::style;
 use xchecker_protocol::api::ApiClient;
 use xchecker_protocol::history::{VersionInfo, VersionList};
@@ -9,7 +7,7 @@ use xchecker_protocol::{Phase, SpecId};
 
 use super::Exit;
 use crate::app::App;
-use crate::render::{diff, inert, table::table};
+use crate::render::{diff, document, inert, table::table};
 
 const NOTE_WIDTH: usize = 50;
 
@@ -28,12 +26,7 @@ pub async fn run(app: &App, Args { id, number, phase }: Args) -> Exit {
     let daemon = app.daemon().await?;
     if let Some(number) = number {
         let version = daemon.version(id, number, app.caller()).await?;
-        return app.output.result("version-json.v1", &version, || {
-            match io::stdout().is_terminal() {
-                true => inert(&version.text.replace("\r\n", "\n")),
-                false => version.text.clone(),
-            }
-        });
+        return app.output.result("version-json.v1", &version, || document(&version.text));
     }
     let list = daemon.history(id, phase, app.caller()).await?;
     app.output.result("history-json.v1", &list, || describe(&list))

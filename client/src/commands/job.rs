@@ -150,7 +150,7 @@ impl Following {
             self.live.show(&event);
             if let EventKind::Finished(report) = event.kind {
                 self.unfinished.remove(&event.job_id);
-                self.reports.push(report);
+                self.reports.push(*report);
             }
         }
         Ok(true)

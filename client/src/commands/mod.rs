@@ -4,6 +4,7 @@ pub mod approve;
 pub mod attach;
 pub mod budget;
 pub mod cancel;
+pub mod check;
 pub mod clarify;
 pub mod clean;
 pub mod context;
@@ -11,12 +12,16 @@ pub mod daemon;
 pub mod demo;
 pub mod diff;
 pub mod doctor;
+pub mod export;
+pub mod gate;
 pub mod history;
+pub mod import;
 pub mod init;
 mod job;
 mod jobs;
 mod locks;
 pub mod patch;
+pub mod project;
 pub mod prompt;
 pub mod restore;
 pub mod resume;
@@ -25,6 +30,9 @@ pub mod run;
 pub mod spec;
 pub mod status;
 pub mod submit;
+pub mod task;
+pub mod template;
+pub mod trace;
 pub mod trust;
 pub mod undo;
 pub mod verify;
@@ -56,6 +64,14 @@ pub async fn run(app: &App, command: Command, demo: &demo::Demo) -> Exit {
         Command::Watch(args) => watch::run(app, args).await,
         Command::Why(args) => why::run(app, args).await,
         Command::Status(args) => status::run(app, args).await,
+        Command::Check(args) => check::run(app, args).await,
+        Command::Export(args) => export::run(app, args).await,
+        Command::Gate(args) => gate::run(app, args).await,
+        Command::Import(args) => import::run(app, args).await,
+        Command::Project(args) => project::run(app, args).await,
+        Command::Task(args) => task::run(app, args).await,
+        Command::Template(args) => template::run(app, args).await,
+        Command::Trace(args) => trace::run(app, args).await,
         Command::Context(args) => context::run(app, args).await,
         Command::Prompt(args) => prompt::run(app, args).await,
         Command::Submit(args) => submit::run(app, args).await,

@@ -119,6 +119,7 @@ impl Live {
                     }
                 )));
             }
+            EventKind::Verifying { command } => say(format!("{label}running `{}`", inert(command))),
             EventKind::Log { phase, message } => {
                 say(style(format!("{label}{phase}: {}", inert(message)))
                     .for_stderr()

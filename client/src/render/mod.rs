@@ -1,5 +1,6 @@
 //! Everything that `xc` prints. Results go to standard output, and all else to standard error.
 
+pub mod diagnostics;
 pub mod diff;
 pub mod indexing;
 pub mod live;
@@ -10,11 +11,11 @@ pub mod status;
 pub mod table;
 pub mod watch;
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use console::style;
+use console::{Term, style, truncate_str};
 use serde::Serialize;
 use serde_json::json;
 use xchecker_protocol::Failure;
@@ -51,6 +52,11 @@ impl Output {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(unprintable(&error)),
             _ => Ok(ExitCode::SUCCESS),
         }
+    }
+
+    /// For a command on which `--format json` is another way to say `--json`.
+    pub fn with_json(&self, json: bool) -> Self {
+        Self { json: self.json || json, cwd: self.cwd.clone() }
     }
 
     /// Reports a failure that ends the command.
@@ -101,6 +107,19 @@ pub fn error(failure: &Failure) {
 /// Text from a model, a server or a file name, made unable to command the terminal.
 pub fn inert(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
+}
+
+/// A document: as it is for a file or a pipe, and [`inert`] for a terminal.
+pub fn document(text: &str) -> String {
+    if io::stdout().is_terminal() { inert(&text.replace("\r\n", "\n")) } else { text.to_owned() }
+}
+
+/// Text cut to what a terminal has left once `others` columns are taken. A pipe gets all of it.
+pub fn fitted(text: &str, others: usize) -> String {
+    let room = Term::stdout()
+        .size_checked()
+        .map_or(usize::MAX, |(_, width)| usize::from(width).saturating_sub(others).max(20));
+    truncate_str(&inert(text), room, "…").into_owned()
 }
 
 /// "a", "a and b", "a, b and c".

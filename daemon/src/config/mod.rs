@@ -21,6 +21,7 @@ use xchecker_protocol::{Caller, Failure};
 
 use self::entry::{Entry, leaves, nest};
 use self::sources::Dotenv;
+pub use self::sources::toml_file;
 pub use self::tables::*;
 pub use self::trust::Powers;
 pub use self::values::*;

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{fs, io};
 
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use xchecker_protocol::status::ConfigSource;
 use xchecker_protocol::{Failure, text};
@@ -37,21 +38,27 @@ fn read(path: &Path, name: &str) -> Result<Option<Vec<u8>>, Failure> {
     }
 }
 
-/// The entries of a TOML file, which errors call `name`.
-pub fn file(path: &Path, name: &str, source: ConfigSource) -> Result<Vec<Entry>, Failure> {
+/// A TOML file's text and value, if there is such a file. Errors call it `name`, and what it is `what`.
+pub fn toml_file<T: DeserializeOwned>(
+    path: &Path,
+    name: &str,
+    what: &str,
+) -> Result<Option<(Arc<str>, T)>, Failure> {
     let Some(bytes) = read(path, name)? else {
-        return Ok(Vec::new());
+        return Ok(None);
     };
     let text: Arc<str> = text::decode(&bytes)
         .ok_or_else(|| {
-            Failure::usage("the config is not UTF-8 text").at(name).hint("save it as UTF-8")
+            Failure::usage(format!("the {what} is not UTF-8 text"))
+                .at(name)
+                .hint("save it as UTF-8")
         })?
         .into();
-    let tree: Value = toml::from_str(&text).map_err(|error| {
+    let tree = toml::from_str(&text).map_err(|error| {
         let line = line_at(&text, error.span().map_or(0, |span| span.start));
         let has_curly_quotes =
             text.lines().nth(line - 1).is_some_and(|line| line.contains(['“', '”', '‘', '’']));
-        Failure::usage(format!("the config is not valid TOML: {}", error.message()))
+        Failure::usage(format!("the {what} is not valid TOML: {}", error.message()))
             .at(format!("{name}:{line}"))
             .hint(if has_curly_quotes {
                 "replace the curly quotes with straight ones"
@@ -59,6 +66,14 @@ pub fn file(path: &Path, name: &str, source: ConfigSource) -> Result<Vec<Entry>,
                 "write [table] headers and key = \"value\" lines, each key once"
             })
     })?;
+    Ok(Some((text, tree)))
+}
+
+/// The entries of a config file, which errors call `name`.
+pub fn file(path: &Path, name: &str, source: ConfigSource) -> Result<Vec<Entry>, Failure> {
+    let Some((text, tree)) = toml_file::<Value>(path, name, "config")? else {
+        return Ok(Vec::new());
+    };
     let origin = Origin::File { name: name.into(), text };
     let entries =
         leaves(tree).into_iter().map(|(key, value)| Entry::new(key, value, source, origin.clone()));

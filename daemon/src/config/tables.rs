@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use xchecker_protocol::Phase;
+use xchecker_protocol::check::Rule;
 
 use super::values::{Bounded, Dollars, Glob, Temperature, Url};
 
@@ -46,6 +47,8 @@ table!(Config {
     security: Security,
     daemon: Daemon,
     watch: Watch,
+    check: Check,
+    tasks: Tasks,
     budget: Budget,
     prices: BTreeMap<String, Price>,
 });
@@ -165,6 +168,13 @@ table!(Daemon {
     /// A provider that is not named has no limit of its own.
     max_jobs_per_provider: BTreeMap<ProviderKind, Bounded<1, 256>>,
     idle_timeout: Bounded<1, 31_536_000> = Bounded(1800),
+});
+
+table!(Check { disable: Vec<Rule> });
+
+table!(Tasks {
+    verify: Option<String>,
+    timeout: Bounded<1, 86_400> = Bounded(1800),
 });
 
 table!(Watch {

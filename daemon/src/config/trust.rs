@@ -46,7 +46,9 @@ impl Project {
             let text = entry.text();
             let key: Vec<&str> = entry.key.iter().map(String::as_str).collect();
             match key[..] {
-                ["hooks", _, _, "command"] => Some((PermissionKind::Hook, entry, text)),
+                ["hooks", _, _, "command"] | ["tasks", "verify"] => {
+                    Some((PermissionKind::Hook, entry, text))
+                }
                 ["llm", name, "binary"] if text != name => {
                     Some((PermissionKind::Program, entry, text))
                 }
@@ -149,7 +151,7 @@ impl Project {
             return Ok(());
         };
         let wish = match kind {
-            PermissionKind::Hook => format!("runs the hook `{value}`"),
+            PermissionKind::Hook => format!("runs the command `{value}`"),
             PermissionKind::Program => format!("runs the program {value}"),
             PermissionKind::Host => format!("sends requests to {value}"),
             PermissionKind::Price => "sets a model's price".to_owned(),

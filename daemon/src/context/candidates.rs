@@ -15,7 +15,8 @@ use super::rank::files::{self, FileSignals, RankedFile, Ranking};
 use super::role::{self, Role};
 use super::room::Size;
 use super::segment::Indexed;
-use super::{parallel, walk};
+use super::walk;
+use crate::parallel;
 use crate::store::Hash;
 
 /// Files are read, best first, until there are this many, or this many lines.

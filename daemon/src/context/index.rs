@@ -13,10 +13,10 @@ use xchecker_protocol::packet::Omission;
 use super::changes::Changes;
 use super::git::Log;
 use super::layout::Layouts;
-use super::parallel;
 use super::segment::{MAX_FILES, Segment, SegmentBuilder};
 use super::walk::{self, Found, Rules, Scope, Stamp};
 use crate::config::Project;
+use crate::parallel;
 
 /// A tree with fewer files is walked in a few milliseconds, and needs no watches.
 const WATCHED_FROM: usize = 1000;

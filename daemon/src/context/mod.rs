@@ -9,7 +9,6 @@ mod history;
 mod index;
 mod layout;
 mod map;
-mod parallel;
 mod query;
 mod rank;
 mod role;

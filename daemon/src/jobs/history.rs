@@ -88,7 +88,7 @@ impl History {
         };
         // Whoever hears that it has ended must not later find it interrupted.
         self.journal.iter_mut().for_each(|journal| journal.record(job));
-        log.push(EventKind::Finished(report));
+        log.push(EventKind::Finished(Box::new(report)));
 
         self.ended.push_back(id);
         let forgotten = (self.ended.len() > REMEMBERED).then(|| self.ended.pop_front()).flatten();
@@ -151,9 +151,8 @@ fn with_progress(job: &JobInfo, events: &[Event]) -> JobInfo {
 fn outline(job: &JobInfo) -> EventLog {
     let log = EventLog::new(job.job_id);
     log.push(EventKind::Queued { spec_id: job.spec_id.clone() });
-    log.push(EventKind::Finished(RunReport {
-        failure: job.failure.clone(),
-        ..RunReport::empty(job.spec_id.clone())
-    }));
+    let report =
+        RunReport { failure: job.failure.clone(), ..RunReport::empty(job.spec_id.clone()) };
+    log.push(EventKind::Finished(Box::new(report)));
     log
 }

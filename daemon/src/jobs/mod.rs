@@ -16,20 +16,23 @@ use std::time::Duration;
 use tokio::runtime::Handle;
 use tokio::sync::{oneshot, watch};
 use xchecker_protocol::daemon::StopMode;
-use xchecker_protocol::job::RunRequest;
+use xchecker_protocol::job::{RunReport, RunRequest};
 use xchecker_protocol::location::Location;
 use xchecker_protocol::lock::{Lease, LeaseId, LockInfo};
 use xchecker_protocol::queue::JobInfo;
 use xchecker_protocol::{Failure, JobId, SpecId};
 
+use self::events::EventLog;
 pub use self::events::EventReader;
 use self::history::History;
 pub use self::journal::torn_lines;
 use self::leases::Leases;
 pub use self::leases::{LeaseRequest, Presence};
 use self::scheduler::{Message, Scheduler};
+use self::worker::Worker;
 use crate::config::{Project, ProviderKind};
 use crate::spec::Engine;
+use crate::store::SpecLock;
 
 /// A run, with all that it may depend on.
 #[derive(Debug)]
@@ -54,6 +57,25 @@ impl Load {
     pub fn jobs(self) -> usize {
         self.running + self.queued
     }
+}
+
+/// Does the work on this thread, under the spec's lock, with no queue. `holder` names it to others.
+pub fn run_alone(engine: Arc<Engine>, work: Work, holder: &str) -> Result<RunReport, Failure> {
+    let ttl = work.project.config.defaults.lock_ttl_seconds.seconds();
+    let lock = Arc::new(SpecLock::acquire(
+        &work.project.state_dir,
+        &work.request.spec_id,
+        holder.into(),
+        ttl,
+    )?);
+    Ok(Worker {
+        engine,
+        work: Box::new(work),
+        lock,
+        cancel: Default::default(),
+        log: EventLog::new(JobId(0)),
+    }
+    .run())
 }
 
 /// Whether a daemon is the project's one, or serves a single client and leaves no record.

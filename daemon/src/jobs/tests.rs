@@ -16,7 +16,7 @@ async fn until<T>(jobs: &Jobs, id: JobId, pick: impl Fn(EventKind) -> Option<T>)
 
 async fn report(jobs: &Jobs, id: JobId) -> RunReport {
     let finished =
-        |event| if let EventKind::Finished(report) = event { Some(report) } else { None };
+        |event| if let EventKind::Finished(report) = event { Some(*report) } else { None };
     until(jobs, id, finished).await
 }
 

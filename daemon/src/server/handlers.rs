@@ -1,5 +1,6 @@
 //! The API's methods. Each runs on a thread that may block, and does no more than route.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,9 +11,12 @@ use tokio::runtime::Handle;
 use xchecker_protocol::api::{ApiServer, openrpc};
 use xchecker_protocol::audit::{Explanation, Verification};
 use xchecker_protocol::budget::Spending;
+use xchecker_protocol::check::{CheckReport, Rule};
 use xchecker_protocol::clarify::{Answer, Clarified};
 use xchecker_protocol::daemon::{DaemonStatus, Hello, StopMode};
 use xchecker_protocol::endpoint::Endpoint;
+use xchecker_protocol::exchange::{Export, ExportFormat, ImportReport, Started, TemplateList};
+use xchecker_protocol::gate::{GateReport, GateRequest};
 use xchecker_protocol::history::{Differences, Restored, VersionList, VersionText};
 use xchecker_protocol::job::{Goal, Plan, Prompt, RunRequest, Submitted};
 use xchecker_protocol::lock::{Lease, LeaseId, LockList};
@@ -21,17 +25,20 @@ use xchecker_protocol::patch::PatchReport;
 use xchecker_protocol::project::{CleanScope, Cleaned, Diagnosis, ProjectSetup, SpecSetup};
 use xchecker_protocol::queue::JobList;
 use xchecker_protocol::status::{SpecList, SpecProgress, SpecStatus};
+use xchecker_protocol::task::{NextTask, TaskList, Trace};
 use xchecker_protocol::trust::Trust;
 use xchecker_protocol::watch::{WatchList, WatchRequest, WatchStatus};
+use xchecker_protocol::workspace::{Timeline, WorkspaceStatus};
 use xchecker_protocol::{Caller, Failure, JobId, Phase, SpecId};
 
 use super::streams;
 use crate::config::{Host, Project};
 use crate::jobs::{self, Jobs, LeaseRequest, Presence, Role, Work};
-use crate::spec::{self, Engine, Versions};
+use crate::spec::{self, Engine, Snapshot, Versions};
 use crate::store::SpecDir;
 use crate::watch::{Services, Watches};
-use crate::{doctor, llm, setup};
+use crate::workspace::{self, Workspaces};
+use crate::{doctor, export, gate, llm, setup, templates, trace};
 
 const MAX_TTL_SECONDS: u32 = 86_400;
 const MAX_HOLDER_CHARS: usize = 200;
@@ -44,6 +51,7 @@ pub struct Handlers {
     pub engine: Arc<Engine>,
     pub jobs: Jobs,
     pub watches: Watches,
+    pub workspaces: Workspaces,
 }
 
 impl Handlers {
@@ -218,6 +226,123 @@ impl ApiServer for Handlers {
         caller: Option<Caller>,
     ) -> Result<Clarified, Failure> {
         self.with_project(caller, |project| spec::answer(project, &spec_id, &answers))
+    }
+
+    fn check(
+        &self,
+        spec_ids: Option<Vec<SpecId>>,
+        disable: Option<Vec<Rule>>,
+        caller: Option<Caller>,
+    ) -> Result<CheckReport, Failure> {
+        let (ids, disable) = (spec_ids.unwrap_or_default(), disable.unwrap_or_default());
+        self.with_project(caller, |project| self.engine.check(project, ids, &disable))
+    }
+
+    fn trace(&self, spec_id: SpecId, caller: Option<Caller>) -> Result<Trace, Failure> {
+        self.with_project(caller, |project| {
+            Ok(trace::trace(project, &Snapshot::of_existing(project, &spec_id)?))
+        })
+    }
+
+    fn gate(
+        &self,
+        request: Option<GateRequest>,
+        caller: Option<Caller>,
+    ) -> Result<GateReport, Failure> {
+        self.with_project(caller, |project| {
+            gate::gate(&self.engine, project, &request.unwrap_or_default())
+        })
+    }
+
+    fn import(
+        &self,
+        path: PathBuf,
+        spec_id: Option<SpecId>,
+        dry_run: Option<bool>,
+        caller: Option<Caller>,
+    ) -> Result<ImportReport, Failure> {
+        self.with_project(caller, |project| {
+            spec::import(project, &path, spec_id, dry_run.unwrap_or_default())
+        })
+    }
+
+    fn export(
+        &self,
+        spec_id: SpecId,
+        format: Option<ExportFormat>,
+        caller: Option<Caller>,
+    ) -> Result<Export, Failure> {
+        self.with_project(caller, |project| {
+            export::export(project, &spec_id, format.unwrap_or_default())
+        })
+    }
+
+    fn tasks(&self, spec_id: SpecId, caller: Option<Caller>) -> Result<TaskList, Failure> {
+        self.with_project(caller, |project| spec::tasks::list(project, &spec_id))
+    }
+
+    fn next_task(
+        &self,
+        spec_id: SpecId,
+        task: Option<String>,
+        caller: Option<Caller>,
+    ) -> Result<NextTask, Failure> {
+        self.with_project(caller, |project| {
+            self.engine.next_task(project, &spec_id, task.as_deref())
+        })
+    }
+
+    fn init_workspace(
+        &self,
+        name: String,
+        caller: Option<Caller>,
+    ) -> Result<WorkspaceStatus, Failure> {
+        self.with_project(caller, |project| self.workspaces.init(project, &name))
+    }
+
+    fn add_to_workspace(
+        &self,
+        spec_id: SpecId,
+        tags: Option<Vec<String>>,
+        force: Option<bool>,
+        workspace: Option<PathBuf>,
+        caller: Option<Caller>,
+    ) -> Result<WorkspaceStatus, Failure> {
+        let (tags, force) = (tags.unwrap_or_default(), force.unwrap_or_default());
+        self.with_project(caller, |project| {
+            self.workspaces.add(project, workspace.as_deref(), &spec_id, tags, force)
+        })
+    }
+
+    fn workspace_status(
+        &self,
+        tags: Option<Vec<String>>,
+        workspace: Option<PathBuf>,
+        caller: Option<Caller>,
+    ) -> Result<WorkspaceStatus, Failure> {
+        self.with_project(caller, |project| {
+            self.workspaces.tagged(project, workspace.as_deref(), &tags.unwrap_or_default())
+        })
+    }
+
+    fn timeline(&self, spec_id: SpecId, caller: Option<Caller>) -> Result<Timeline, Failure> {
+        self.with_project(caller, |project| workspace::timeline(project, &spec_id))
+    }
+
+    fn templates(&self, caller: Option<Caller>) -> Result<TemplateList, Failure> {
+        self.with_project(caller, templates::list)
+    }
+
+    fn init_from_template(
+        &self,
+        template: String,
+        spec_id: SpecId,
+        idea: Option<String>,
+        caller: Option<Caller>,
+    ) -> Result<Started, Failure> {
+        self.with_project(caller, |project| {
+            templates::init(project, &template, spec_id, idea.as_deref())
+        })
     }
 
     fn history(

@@ -53,6 +53,7 @@ fn start(host: Host, hello: Hello, role: Role, watches: Watches) -> (Dispatcher,
         engine,
         jobs: jobs.clone(),
         watches,
+        workspaces: Default::default(),
     };
     (Dispatcher::new(handlers.into_rpc().into()), jobs)
 }

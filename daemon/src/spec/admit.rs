@@ -4,8 +4,9 @@ use xchecker_protocol::job::{Goal, RunRequest};
 use xchecker_protocol::{Failure, Phase};
 
 use super::input::Input;
+use super::outline::Positions;
 use super::snapshot::Snapshot;
-use super::{Engine, goal, outline};
+use super::{Engine, goal, outline, tasks};
 use crate::config::{Project, ProviderKind};
 use crate::llm::Provider;
 use crate::store::{SpecDir, document_path};
@@ -43,6 +44,9 @@ pub fn spec(project: &Project, request: &RunRequest) -> Result<Snapshot, Failure
         None => SpecDir::existing(&project.state_dir, id)?,
     };
     let snapshot = Snapshot::read(&project.state_dir, &dir)?;
+    if let Goal::Task { id, state, out_of_turn } = &request.goal {
+        return tasks::check_request(&snapshot, id, *state, *out_of_turn).map(|_| snapshot);
+    }
     if snapshot.idea().is_none() && request.idea.is_none() {
         return Err(Failure::usage(format!("{id} has no idea yet"))
             .hint(format!("give it one: xc run {id} --idea \"…\"")));
@@ -77,14 +81,13 @@ fn no_conflict(request: &RunRequest, snapshot: &Snapshot) -> Result<(), Failure>
     let own = (!request.fresh).then_some(Input::Document(last));
     let is_kept = |input: &Input| *input != Input::Idea || request.idea.is_none();
     let conflict = |input| Some((input, outline::conflict_in(snapshot.text(input)?)?));
-    match Input::of(last).chain(own).filter(is_kept).find_map(conflict) {
-        Some((input, line)) => {
-            Err(Failure::usage(format!("{} has a merge conflict", request.spec_id))
-                .at(format!("{}:{line}", input.public_path(&snapshot.dir)))
-                .hint("resolve it, or abort the merge"))
-        }
-        None => Ok(()),
-    }
+    let Some((input, span)) = Input::of(last).chain(own).filter(is_kept).find_map(conflict) else {
+        return Ok(());
+    };
+    let line = Positions::of(snapshot.text(input).unwrap_or_default()).line(span.start);
+    Err(Failure::usage(format!("{} has a merge conflict", request.spec_id))
+        .at(format!("{}:{line}", input.public_path(&snapshot.dir)))
+        .hint("resolve it, or abort the merge"))
 }
 
 fn ready_for(project: &Project, snapshot: &Snapshot, phase: Phase) -> Result<(), Failure> {

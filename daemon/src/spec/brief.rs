@@ -1,13 +1,14 @@
 //! What a phase sends: its packet, and the request made from it.
 
 use serde::{Deserialize, Serialize};
+use xchecker_protocol::check::{Diagnostic, Severity};
 use xchecker_protocol::job::{Goal, RunRequest};
 use xchecker_protocol::packet::PacketManifest;
 use xchecker_protocol::{Failure, Phase};
 
 use super::drift::{self, Repository, Sent};
 use super::input::Input;
-use super::prompt::{self, Asked, Revision};
+use super::prompt::{self, Asked, Extras, Overrides, Revision};
 use super::snapshot::Snapshot;
 use super::{Engine, fixup, handover, why};
 use crate::config::Project;
@@ -21,6 +22,7 @@ use crate::store::{SchemaVersion, SpecWriter};
 const NAMED_IN_RECEIPT: usize = 50;
 /// The diffs that show a model what has changed may take one part in this many of a packet.
 const SHARE_FOR_DIFFS: usize = 8;
+const FINDINGS_FOR_REVIEW: usize = 40;
 
 /// What the model is to do.
 #[derive(Debug, Clone, Copy)]
@@ -80,8 +82,25 @@ impl<'a> Brief<'a> {
             Task::Clarify => Asked::Questions,
         };
         let layout = self.project.config.llm.prompt_template;
-        prompt::request(&self.snapshot.dir, self.phase, layout, &self.packet, &asked)?
-            .scanned(&self.project.scanner)
+        let (dir, phase) = (&self.snapshot.dir, self.phase);
+        let extras = Extras {
+            asked,
+            findings: self.findings(),
+            overrides: Overrides::read(self.project, phase)?,
+        };
+        prompt::request(dir, phase, layout, &self.packet, &extras)?.scanned(&self.project.scanner)
+    }
+
+    /// What `xc check` would say, errors first. Only a review is told.
+    fn findings(&self) -> Vec<Diagnostic> {
+        let mut findings = if self.phase == Phase::Review {
+            self.snapshot.diagnostics(self.project)
+        } else {
+            Vec::new()
+        };
+        findings.sort_by_key(|finding| finding.severity != Severity::Error);
+        findings.truncate(FINDINGS_FOR_REVIEW);
+        findings
     }
 
     fn revision(&self, is_instructed: bool) -> Result<Revision, Failure> {

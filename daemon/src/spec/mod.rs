@@ -5,6 +5,7 @@ mod approval;
 mod attempt;
 mod brief;
 mod clarify;
+mod design;
 mod desk;
 mod doings;
 mod draft;
@@ -13,9 +14,12 @@ mod fixup;
 mod goal;
 mod handover;
 mod idea;
+mod import;
 mod input;
+mod lint;
 mod lockfile;
-mod outline;
+mod memo;
+pub mod outline;
 mod outlook;
 mod patching;
 mod preview;
@@ -28,6 +32,7 @@ mod run;
 #[cfg(test)]
 pub mod sample;
 mod snapshot;
+pub mod tasks;
 #[cfg(test)]
 mod tests;
 mod validate;
@@ -41,14 +46,21 @@ use xchecker_protocol::{Failure, SpecId};
 
 pub use self::approval::approve;
 pub use self::clarify::answer;
+pub use self::design::Sections;
 use self::doings::Doings;
 use self::drift::Repository;
 pub use self::drift::Sent;
+pub use self::idea::checked as checked_text;
+pub use self::import::import;
+use self::lint::Linted;
 use self::lockfile::Programs;
+pub use self::memo::Memo;
+pub use self::outlook::own_files;
 pub use self::outlook::{Author, Outlook};
 pub use self::patching::{patch, undo};
+pub use self::provenance::Provenance;
 pub use self::run::Run;
-use self::snapshot::Snapshot;
+pub use self::snapshot::Snapshot;
 pub use self::verify::verify;
 pub use self::versions::Versions;
 pub use self::why::why;
@@ -65,6 +77,7 @@ pub struct Engine {
     throttle: Throttle,
     purse: Purse,
     doings: Doings,
+    lints: Memo<SpecId, Linted>,
 }
 
 impl Engine {
@@ -100,8 +113,7 @@ impl Engine {
 pub fn list(project: &Project) -> Result<SpecList, Failure> {
     let repository = Repository::at(&project.root);
     let specs = store::spec_ids(&project.state_dir)?.into_iter().map(|id| {
-        let snapshot = SpecDir::open(&project.state_dir, &id)
-            .and_then(|dir| Snapshot::read(&project.state_dir, &dir));
+        let snapshot = Snapshot::of(project, &id);
         snapshot.map_or_else(
             |error| progress::unreadable(id, &error),
             |snapshot| snapshot.progress_in(project, &repository),

@@ -43,21 +43,18 @@ impl Engine {
     /// Looks at several specs, reading each file of the repository once.
     pub fn outlooks(&self, project: &Project, ids: &[SpecId]) -> Vec<Outlook> {
         let repository = Repository::at(&project.root);
-        let outlook = |id: &SpecId| {
-            let dir = SpecDir::open(&project.state_dir, id);
-            match dir.and_then(|dir| Snapshot::read(&project.state_dir, &dir)) {
-                Ok(snapshot) => self.outlook(project, &snapshot, &repository),
-                Err(error) => Outlook {
-                    progress: progress::unreadable(id.clone(), &error),
-                    stale: None,
-                    drifted: Vec::new(),
-                    drifted_by: None,
-                    own_files: own_files(project, id),
-                    sources: BTreeSet::new(),
-                    by_hand: Vec::new(),
-                    is_draft_outdated: false,
-                },
-            }
+        let outlook = |id: &SpecId| match Snapshot::of(project, id) {
+            Ok(snapshot) => self.outlook(project, &snapshot, &repository),
+            Err(error) => Outlook {
+                progress: progress::unreadable(id.clone(), &error),
+                stale: None,
+                drifted: Vec::new(),
+                drifted_by: None,
+                own_files: own_files(project, id),
+                sources: BTreeSet::new(),
+                by_hand: Vec::new(),
+                is_draft_outdated: false,
+            },
         };
         ids.iter().map(outlook).collect()
     }
@@ -126,7 +123,8 @@ impl Engine {
     }
 }
 
-fn own_files(project: &Project, id: &SpecId) -> Vec<PathBuf> {
+/// All that a snapshot of the spec follows from, other than what is in its receipts.
+pub fn own_files(project: &Project, id: &SpecId) -> Vec<PathBuf> {
     let spec = SpecDir::at(&project.state_dir, id);
     let others = [approval::FILE, "receipts"].map(|within| spec.path.join(within));
     Input::all().map(|input| input.file(&project.state_dir, &spec)).chain(others).collect()

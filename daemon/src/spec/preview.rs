@@ -15,7 +15,7 @@ use super::{Engine, admit, fixup, goal, idea};
 use crate::config::Project;
 use crate::context::{Document, Packet};
 use crate::llm::{Provider, choose_model};
-use crate::store::{IDEA_FILE, SpecDir, SpecWriter};
+use crate::store::{IDEA_FILE, SpecWriter};
 
 impl Engine {
     /// Fails as the run would before its first call, and changes nothing.
@@ -100,8 +100,7 @@ impl Engine {
         id: &SpecId,
         phase: Option<Phase>,
     ) -> Result<PacketManifest, Failure> {
-        let snapshot =
-            Snapshot::read(&project.state_dir, &SpecDir::existing(&project.state_dir, id)?)?;
+        let snapshot = Snapshot::of_existing(project, id)?;
         let phase = phase.or(snapshot.progress(project).next_phase()).unwrap_or(Phase::Final);
         let request = RunRequest::new(id.clone(), Goal::Phase(phase));
         let task = Task::of(&request, &snapshot, phase);

@@ -34,39 +34,62 @@ impl Snapshot {
             let blake3_first8 = Hash::of_markdown(self.document(phase)?).prefix(8);
             Some(Artifact { path: document_path(phase), blake3_first8 })
         });
-        let mut to_run = Phase::ALL.into_iter().filter(|&phase| !self.is_current(phase));
-        let next_call = to_run.find(|&phase| phase != Phase::Fixup);
         SpecProgress {
             spec_id: self.dir.id.clone(),
             has_idea: self.idea().is_some(),
             has_errors: phase_statuses.iter().any(|status| status.error.is_some()),
             phase_statuses,
             artifacts: artifacts.collect(),
-            pending_fixups: fixup::Proposal::current(self).pending_files(),
-            flagged_tasks: revision::flagged(self.document(Phase::Tasks).unwrap_or_default()),
-            awaiting_approval: next_call.and_then(|phase| self.approval_awaited(project, phase)),
+            pending_fixups: self.pending_fixups(),
+            flagged_tasks: self.flagged_tasks(),
+            awaiting_approval: self.awaiting_approval(project),
             warnings: self.corrupt.clone(),
+        }
+    }
+
+    /// The number of files that the review's unapplied diffs would change.
+    pub fn pending_fixups(&self) -> usize {
+        fixup::Proposal::current(self).pending_files()
+    }
+
+    pub fn flagged_tasks(&self) -> Vec<String> {
+        revision::flagged(self.document(Phase::Tasks).unwrap_or_default())
+    }
+
+    /// The document that must be approved before the next call.
+    pub fn awaiting_approval(&self, project: &Project) -> Option<Phase> {
+        let mut to_call = Phase::ALL.into_iter().filter(|&phase| phase != Phase::Fixup);
+        self.approval_awaited(project, to_call.find(|&phase| !self.is_current(phase))?)
+    }
+
+    /// Why the latest attempt at the phase failed, if it did.
+    pub fn error(&self, phase: Phase) -> Option<&str> {
+        let (_, receipt) =
+            self.latest_attempt(phase).filter(|(_, receipt)| receipt.exit_code != 0)?;
+        Some(receipt.error_reason.as_deref().unwrap_or_default())
+    }
+
+    pub fn state(&self, phase: Phase) -> PhaseState {
+        match (self.error(phase), self.document(phase)) {
+            (Some(_), _) if self.is_post_hook_due(phase) || !self.is_current(phase) => {
+                PhaseState::Failed
+            }
+            (_, Some(_)) => PhaseState::Success,
+            (_, None) => PhaseState::NotStarted,
         }
     }
 
     fn phase_status(&self, phase: Phase, repository: &Repository) -> PhaseStatus {
         let latest = self.latest_attempt(phase);
-        let failed = latest.filter(|(_, receipt)| receipt.exit_code != 0);
-        let freshness = self.freshness(phase, repository);
         PhaseStatus {
             phase_id: phase,
-            status: match (freshness, failed) {
-                (_, Some(_)) if self.is_post_hook_due(phase) => PhaseState::Failed,
-                (None | Some(Freshness::Stale), Some(_)) => PhaseState::Failed,
-                (Some(_), _) => PhaseState::Success,
-                (None, None) => PhaseState::NotStarted,
-            },
-            freshness,
+            status: self.state(phase),
+            freshness: self.freshness(phase, repository),
             edited: self.is_edited(phase),
             approved: self.is_approved(phase),
             receipt_id: latest.map(|(id, _)| id.clone()),
             last_run: latest.map(|(_, receipt)| receipt.emitted_at),
-            error: failed.map(|(_, receipt)| receipt.error_reason.clone().unwrap_or_default()),
+            error: self.error(phase).map(str::to_owned),
         }
     }
 }

@@ -7,13 +7,15 @@ use minijinja::value::Serde;
 use minijinja::{Environment, Value, context};
 use serde::Serialize;
 use xchecker_protocol::audit::InputChange;
+use xchecker_protocol::check::Diagnostic;
 use xchecker_protocol::{Failure, Phase};
 
-use crate::config::PromptTemplate;
+use crate::config::{Project, PromptTemplate};
 use crate::context::Packet;
 use crate::llm::Request;
-use crate::store::{SpecDir, document_path};
+use crate::store::{SpecDir, StoreError, TEMPLATES_DIR, document_path, files};
 
+const DEFAULT: &str = "{{ default }}";
 const SYSTEM: &str = include_str!("prompts/system.md");
 
 macro_rules! templates {
@@ -31,6 +33,7 @@ static TEMPLATES: LazyLock<Environment<'static>> = LazyLock::new(|| {
         "task.md",
         "revision.md",
         "whole.md",
+        "brief.md",
         "clarify.md",
         "repair.md",
         "misplaced.md",
@@ -56,6 +59,43 @@ static TEMPLATES: LazyLock<Environment<'static>> = LazyLock::new(|| {
     templates
 });
 
+/// What a request has besides its packet.
+pub struct Extras {
+    pub asked: Asked,
+    pub findings: Vec<Diagnostic>,
+    pub overrides: Overrides,
+}
+
+/// The project's own wording. It comes with the repository, so it is text and never a program.
+pub struct Overrides {
+    system: Option<String>,
+    phase: Option<String>,
+}
+
+impl Overrides {
+    pub fn read(project: &Project, phase: Phase) -> Result<Self, StoreError> {
+        let folder = project.state_dir.join(TEMPLATES_DIR);
+        let read = |name: &str| {
+            let text = files::read_text(&folder.join(format!("prompts/{name}.md")))?;
+            if text.is_some() {
+                [folder.clone(), folder.join("prompts")]
+                    .iter()
+                    .try_for_each(|dir| files::unlinked(dir).map(drop))?;
+            }
+            Ok(text.filter(|text| !text.trim().is_empty()))
+        };
+        Ok(Self { system: read("system")?, phase: read(phase.name())? })
+    }
+}
+
+/// `{{ default }}` in the project's own wording stands for ours.
+fn worded(own: Option<&str>, default: &str) -> String {
+    let own = own.map(|own| own.replace("\r\n", "\n").replace("{{default}}", DEFAULT));
+    own.map_or_else(|| default.to_owned(), |own| own.replacen(DEFAULT, default.trim_end(), 1))
+        .trim_end()
+        .to_owned()
+}
+
 /// What the reply is to be.
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -79,7 +119,7 @@ pub fn request(
     phase: Phase,
     layout: PromptTemplate,
     packet: &Packet,
-    asked: &Asked,
+    Extras { asked, findings, overrides }: &Extras,
 ) -> Result<Request, Failure> {
     let own_path = spec.public_path(&document_path(phase));
     let layout = format!("layout-{layout}.md");
@@ -93,10 +133,13 @@ pub fn request(
         is_shared &= document.path != own_path;
         shared_ends.extend(is_shared.then_some(prompt.len()));
     }
+    let rules =
+        render(&format!("{phase}.md"), context! { artifacts => spec.public_path("artifacts") })?;
     let task = context! {
         part => "task",
         phase => phase.name(),
-        artifacts => spec.public_path("artifacts"),
+        rules => worded(overrides.phase.as_deref(), &rules),
+        findings => Serde(findings),
         asked => Serde(asked),
         further_excerpts => Serde(&packet.further_excerpts),
         left_out => packet.manifest.left_out_count,
@@ -105,7 +148,7 @@ pub fn request(
     Ok(Request {
         spec_id: spec.id.clone(),
         phase,
-        system: SYSTEM.trim_end().to_owned(),
+        system: worded(overrides.system.as_deref(), SYSTEM),
         prompt,
         shared_ends,
         follow_ups: Vec::new(),
@@ -127,7 +170,7 @@ pub fn misplaced(reasons: &[String]) -> Result<String, Failure> {
     render("misplaced.md", context! { reasons => Serde(reasons) })
 }
 
-fn render(name: &str, values: Value) -> Result<String, Failure> {
+pub fn render(name: &str, values: Value) -> Result<String, Failure> {
     let text = TEMPLATES.get_template(name).and_then(|template| template.render(values));
     text.map_err(|error| Failure::failed(format!("cannot render the prompt: {error}")))
 }

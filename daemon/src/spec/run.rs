@@ -15,7 +15,7 @@ use super::drift::Repository;
 use super::input::Input;
 use super::lockfile::Programs;
 use super::snapshot::Snapshot;
-use super::{Author, Engine, admit, clarify, fixup, goal, idea};
+use super::{Author, Engine, admit, clarify, fixup, goal, idea, tasks};
 use crate::config::Project;
 use crate::hooks::{Hook, When};
 use crate::llm::{Allowance, Limits};
@@ -58,6 +58,9 @@ impl<'a> Run<'a> {
     async fn pursue(&self, report: &mut RunReport) -> Result<(), Failure> {
         let Self { project, request, .. } = *self;
         Journal::recover(&Tree::of(project))?;
+        if let Goal::Task { id, state, out_of_turn } = &request.goal {
+            return tasks::mark(self, (id, *state, *out_of_turn), report).await;
+        }
         // The job may have waited in the queue since it was admitted.
         let mut snapshot = admit::spec(project, request)?;
         let phases = goal::phases(&request.goal, &snapshot);

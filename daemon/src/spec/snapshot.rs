@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BinaryHeap};
 use std::path::Path;
 
-use xchecker_protocol::Phase;
 use xchecker_protocol::history::Origin;
+use xchecker_protocol::{Failure, Phase, SpecId};
 
 use super::approval::Approvals;
 use super::input::Input;
+use crate::config::Project;
 use crate::store::receipt::{FixupRecord, Inputs, Lineage, Receipt};
 use crate::store::{Hash, History, SpecDir, SpecWriter, StoreError, files};
 
@@ -24,6 +25,8 @@ pub struct Snapshot {
     pub approvals: Approvals,
     /// The files that had to be passed over, and why.
     pub corrupt: Vec<String>,
+    /// The ids of all the receipts that were opened.
+    opened: Vec<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -33,6 +36,16 @@ struct Text {
 }
 
 impl Snapshot {
+    /// Fails for an id that names no spec.
+    pub fn of_existing(project: &Project, id: &SpecId) -> Result<Self, Failure> {
+        Ok(Self::read(&project.state_dir, &SpecDir::existing(&project.state_dir, id)?)?)
+    }
+
+    /// A spec that is not there has no files.
+    pub fn of(project: &Project, id: &SpecId) -> Result<Self, StoreError> {
+        Self::read(&project.state_dir, &SpecDir::open(&project.state_dir, id)?)
+    }
+
     pub fn read(state_dir: &Path, dir: &SpecDir) -> Result<Self, StoreError> {
         let mut snapshot = Self {
             dir: dir.clone(),
@@ -40,6 +53,7 @@ impl Snapshot {
             attempts: BTreeMap::new(),
             approvals: Approvals::default(),
             corrupt: Vec::new(),
+            opened: Vec::new(),
         };
         for input in Input::all() {
             snapshot.set(input, files::read_text(&input.file(state_dir, dir))?);
@@ -63,6 +77,7 @@ impl Snapshot {
     fn read_attempts(&mut self, phase: Phase, mut ids: BinaryHeap<&String>) {
         let mut attempts = Vec::new();
         while let Some(id) = ids.pop() {
+            self.opened.push(id.clone());
             match self.dir.receipt(id) {
                 Ok(receipt) if receipt.stands() => {
                     attempts.push((id.clone(), receipt));
@@ -82,12 +97,16 @@ impl Snapshot {
                     .is_some_and(|lineage| lineage.document == document && lineage.inputs == inputs)
             };
             if !attempts.last().is_some_and(fits) {
-                let earlier = std::iter::from_fn(|| ids.pop()).take(LOOKED_BACK);
+                let mut opened = Vec::new();
+                let earlier = std::iter::from_fn(|| ids.pop())
+                    .take(LOOKED_BACK)
+                    .inspect(|&id| opened.push(id.clone()));
                 attempts.extend(
                     earlier
                         .filter_map(|id| Some((id.clone(), self.dir.receipt(id).ok()?)))
                         .find(fits),
                 );
+                self.opened.extend(opened);
             }
         }
         self.attempts.insert(phase, attempts);
@@ -130,6 +149,15 @@ impl Snapshot {
 
     pub fn latest_attempt(&self, phase: Phase) -> Option<&(String, Receipt)> {
         self.attempts.get(&phase)?.first()
+    }
+
+    pub fn receipts_read(&self) -> impl Iterator<Item = &str> {
+        self.opened.iter().map(String::as_str)
+    }
+
+    /// For each phase, the latest and the one that its document counts from.
+    pub fn attempts(&self) -> impl Iterator<Item = &(String, Receipt)> {
+        self.attempts.values().flatten()
     }
 
     fn last_written(&self, phase: Phase) -> Option<&(String, Receipt)> {

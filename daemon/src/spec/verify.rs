@@ -14,16 +14,13 @@ use super::provenance::Provenance;
 use super::snapshot::Snapshot;
 use crate::config::Project;
 use crate::store::receipt::{Lineage, Receipt};
-use crate::store::{self, Hash, History, SpecDir, StoreError, document_path};
+use crate::store::{self, Hash, History, StoreError, document_path};
 
 /// With no ids, verifies every spec. One that cannot be read is a finding, and costs only itself.
 pub fn verify(project: &Project, ids: Vec<SpecId>) -> Result<Verification, Failure> {
-    let state_dir = &project.state_dir;
-    ids.iter().try_for_each(|id| SpecDir::existing(state_dir, id).map(drop))?;
-    let ids = if ids.is_empty() { store::spec_ids(state_dir)? } else { ids };
+    let ids = store::named_or_all(&project.state_dir, ids)?;
     let specs = ids.into_iter().map(|spec_id| {
-        let snapshot =
-            SpecDir::open(state_dir, &spec_id).and_then(|dir| Snapshot::read(state_dir, &dir));
+        let snapshot = Snapshot::of(project, &spec_id);
         snapshot.and_then(|snapshot| verified(&snapshot)).unwrap_or_else(|error| {
             let path = format!("{STATE_DIR}/specs/{spec_id}");
             let findings =

@@ -9,10 +9,10 @@ use super::drift::{Repository, Sent};
 use super::snapshot::Snapshot;
 use crate::config::Project;
 use crate::patch;
-use crate::store::{History, SpecDir, StoreError, canonical};
+use crate::store::{History, StoreError, canonical};
 
 pub fn why(project: &Project, id: &SpecId, only: Option<Phase>) -> Result<Explanation, Failure> {
-    let snapshot = Snapshot::read(&project.state_dir, &SpecDir::existing(&project.state_dir, id)?)?;
+    let snapshot = Snapshot::of_existing(project, id)?;
     let phases = only.map_or(Phase::ALL.into(), |phase| vec![phase]);
     let repository = Repository::at(&project.root);
     let mut changes = own_changes(&snapshot, &phases)?;

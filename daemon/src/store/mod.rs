@@ -10,7 +10,7 @@ pub mod ledger;
 pub mod lines;
 pub mod lock;
 pub mod receipt;
-mod stamp;
+pub mod stamp;
 mod swap;
 mod writer;
 
@@ -32,7 +32,10 @@ pub const IDEA_FILE: &str = "problem_statement.txt";
 pub const LOCK_FILE: &str = "lock.json";
 pub const QUESTIONS_FILE: &str = "questions.json";
 pub const PRINCIPLES_FILE: &str = "principles.md";
-const FOLDERS: [&str; 4] = ["artifacts", "receipts", "context", "history"];
+pub const TEMPLATES_DIR: &str = "templates";
+/// Where a spec has the files of another tool that are none of its documents.
+pub const IMPORTED: &str = "imported";
+const FOLDERS: [&str; 6] = ["artifacts", "receipts", "context", "history", "evidence", IMPORTED];
 
 /// The version that every stored format carries.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
@@ -53,6 +56,14 @@ pub fn spec_ids(state_dir: &Path) -> Result<Vec<SpecId>, StoreError> {
     let mut ids: Vec<SpecId> = names.filter_map(|name| name.parse().ok()).collect();
     ids.sort();
     Ok(ids)
+}
+
+/// These ids, once each is known to name a spec, or with none every spec.
+pub fn named_or_all(state_dir: &Path, mut ids: Vec<SpecId>) -> Result<Vec<SpecId>, Failure> {
+    ids.iter().try_for_each(|id| SpecDir::existing(state_dir, id).map(drop))?;
+    ids.sort();
+    ids.dedup();
+    Ok(if ids.is_empty() { spec_ids(state_dir)? } else { ids })
 }
 
 /// A document's path within its spec's folder.

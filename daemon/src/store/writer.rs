@@ -118,6 +118,21 @@ impl SpecWriter {
         self.keep(name, origin, text.as_bytes())
     }
 
+    /// Makes a change that loses nothing, such as a tick, and so needs no version.
+    pub fn amend(
+        &self,
+        within: &str,
+        change: impl FnOnce(&str) -> Result<String, Failure>,
+    ) -> Result<(), Failure> {
+        let path = self.path.join(within);
+        let old = files::read(&path)?.unwrap_or_default();
+        let text = text::decode(&old).ok_or_else(|| StoreError::NotText(path.clone()))?;
+        let mark = if old.starts_with("\u{feff}".as_bytes()) { "\u{feff}" } else { "" };
+        let new = format!("{mark}{}", change(&text)?);
+        self.ensure_it_stands()?;
+        Ok(files::write_over(&self.staging(), &path, Some(&old), new.as_bytes())?)
+    }
+
     /// Files a version of `within` in `history/`, unless it is the latest there. Returns its path
     /// within the spec's folder.
     pub fn keep(&self, within: &str, origin: Origin, bytes: &[u8]) -> Result<String, StoreError> {

@@ -344,7 +344,7 @@ impl Watcher {
                     EventKind::PhaseFinished(phase) if phase.receipt_id.is_some() => {
                         to_self.send(Message::Progressed(id.clone(), phase.usage))
                     }
-                    EventKind::Finished(report) => to_self.send(Message::Ended(Box::new(report))),
+                    EventKind::Finished(report) => to_self.send(Message::Ended(report)),
                     _ => continue,
                 };
             }

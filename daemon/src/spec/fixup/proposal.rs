@@ -71,7 +71,8 @@ pub fn previews_current_review(snapshot: &Snapshot) -> bool {
         .lineage(Phase::Fixup)
         .and_then(|(_, lineage)| lineage.inputs.get(Phase::Review.name()).copied());
     let offered = snapshot.fixup_record().and_then(|record| record.offered);
-    snapshot.document(Phase::Fixup).is_some()
+    // One that was imported is a report of another program's, and previews nothing.
+    snapshot.document(Phase::Fixup).and(snapshot.fixup_record()).is_some()
         && (previewed == snapshot.meaning(Phase::Review)
             || offered == Some(Proposal::of_review(snapshot).hash()))
 }

@@ -9,10 +9,10 @@ use super::Span;
 #[derive(Debug)]
 pub struct Heading {
     pub text: String,
-    pub(super) start: usize,
-    pub(super) level: HeadingLevel,
+    pub start: usize,
+    pub level: HeadingLevel,
     /// Where the next heading of this level or a higher one starts.
-    pub(super) section_end: usize,
+    pub section_end: usize,
 }
 
 #[derive(Debug, Default)]

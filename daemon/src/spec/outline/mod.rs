@@ -2,15 +2,18 @@
 //! with its place in the text. Line endings, heading levels, letter case and bullets do not matter.
 
 mod blocks;
+mod reader;
+mod references;
 mod syntax;
 #[cfg(test)]
 mod tests;
 
 use std::ops::Range;
 
-use self::blocks::{Blocks, Heading};
+use self::blocks::Blocks;
+pub use self::blocks::Heading;
 use self::syntax::Numbered;
-pub use self::syntax::WITHDRAWN;
+pub use self::syntax::{WITHDRAWN, files};
 
 /// Byte offsets into the document's text.
 pub type Span = Range<usize>;
@@ -20,14 +23,37 @@ pub struct Outline {
     pub headings: Vec<Heading>,
     /// In the order of the text, so each comes after its parent.
     pub items: Vec<Item>,
+    /// The citations that are under no task, as a design's are.
+    pub citations: Vec<Reference>,
+    /// The lines that are not blank, code or a comment, each with its ending.
+    pub lines: Vec<Span>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Reference {
+    pub id: String,
+    pub span: Span,
+    /// Whether it is inside a range or among words. It counts if the id exists, and is no fault if not.
+    pub is_loose: bool,
+}
+
+impl Reference {
+    /// Whether it cites the criterion, or all of its requirement.
+    pub fn covers(&self, criterion: &str) -> bool {
+        criterion
+            .strip_prefix(&self.id)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    }
 }
 
 /// Something in a document that others can cite.
 #[derive(Debug)]
 pub struct Item {
     pub kind: Kind,
-    /// `1`, `1.2` or `NFR1`. Empty for a task with no number.
+    /// `1`, `1.2`, `NFR1`, `FR-001`, `US1` or `T012`. Empty for a task with no number.
     pub id: String,
+    /// Where that is written, or else the item's title.
+    pub id_span: Span,
     /// A criterion's whole text, or the title of a requirement or a task, on one line.
     pub text: String,
     /// Where that text begins in the first line.
@@ -39,19 +65,21 @@ pub struct Item {
     /// An index into [`Outline::items`].
     pub parent: Option<usize>,
     /// The criteria and whole requirements that a task cites.
-    pub serves: Vec<String>,
+    pub serves: Vec<Reference>,
+    pub depends_on: Vec<Reference>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Requirement,
     Criterion,
-    /// A non-functional requirement.
+    /// A criterion with an id of its own, as a non-functional requirement is.
     Constraint,
     /// `mark_at` is the place between the brackets.
     Task {
         mark: Mark,
         mark_at: usize,
+        is_optional: bool,
     },
 }
 
@@ -81,8 +109,17 @@ impl Item {
 
     /// Whether this task cites the criterion, or all of its requirement.
     pub fn serves(&self, criterion: &str) -> bool {
-        let requirement = criterion.rsplit_once('.').map(|(requirement, _)| requirement);
-        self.serves.iter().any(|cited| cited == criterion || Some(cited.as_str()) == requirement)
+        self.serves.iter().any(|cited| cited.covers(criterion))
+    }
+
+    /// A non-functional requirement belongs to no other, even if no heading comes between them.
+    pub fn stands_alone(&self) -> bool {
+        self.id.starts_with("NFR")
+    }
+
+    /// The ids that cite it: its own, and that of its requirement.
+    pub fn cited_as(&self) -> impl Iterator<Item = &str> {
+        self.id.match_indices('.').map(|(at, _)| &self.id[..at]).chain([self.id.as_str()])
     }
 
     /// "criterion 1.2", "task 2.1".
@@ -99,12 +136,15 @@ impl Item {
 
 impl Outline {
     pub fn of(text: &str) -> Self {
-        let blocks = Blocks::of(text);
-        let mut reader = Reader { text, blocks: &blocks, items: Vec::new(), open: Vec::new() };
-        blocks.lines.iter().for_each(|line| reader.read(line.clone()));
-        let mut items = reader.items;
-        count_where_all_are_one(&mut items);
-        Self { headings: blocks.headings, items }
+        reader::read(text)
+    }
+
+    /// The requirements and criteria that the prose speaks of, and those that it cites.
+    pub fn mentions(&self, text: &str) -> Vec<Reference> {
+        let in_prose =
+            self.lines.iter().flat_map(|line| references::mentioned(&text[line.clone()]));
+        let in_prose = in_prose.map(|cited| reader::reference(text, cited));
+        self.citations.iter().cloned().chain(in_prose).collect()
     }
 
     pub fn has_heading(&self, start: &str) -> bool {
@@ -121,9 +161,9 @@ impl Outline {
         sections.map(|heading| (heading.text.as_str(), heading.start..heading.section_end))
     }
 
-    pub fn heading_above(&self, item: &Item) -> Option<&str> {
-        let above = self.headings.partition_point(|heading| heading.start < item.span.start);
-        Some(&self.headings[above.checked_sub(1)?].text)
+    pub fn heading_above(&self, offset: usize) -> Option<&Heading> {
+        let above = self.headings.partition_point(|heading| heading.start <= offset);
+        self.headings.get(above.checked_sub(1)?)
     }
 
     pub fn end_of_section(&self, title: &str) -> Option<usize> {
@@ -140,15 +180,13 @@ impl Outline {
     }
 }
 
-/// The line, from 1, at which git has left a conflict. One in a code block is an example.
-pub fn conflict_in(text: &str) -> Option<usize> {
+/// The line at which git has left a conflict. One in a code block is an example.
+pub fn conflict_in(text: &str) -> Option<Span> {
     const OPENS: &str = "<<<<<<< ";
     if !text.contains(OPENS) || !text.contains("\n>>>>>>> ") {
         return None;
     }
-    let line =
-        Blocks::of(text).lines.into_iter().find(|line| text[line.clone()].starts_with(OPENS))?;
-    Some(text[..line.start].lines().count() + 1)
+    Blocks::of(text).lines.into_iter().find(|line| text[line.clone()].starts_with(OPENS))
 }
 
 /// The words of some lines on one line, whatever their bullets and wrapping.
@@ -161,87 +199,34 @@ fn plain(lines: &str) -> String {
     words.collect::<Vec<_>>().join(" ")
 }
 
-struct Reader<'a> {
+/// Turns offsets into lines and columns, both from 1. A column counts characters.
+pub struct Positions<'a> {
     text: &'a str,
-    blocks: &'a Blocks,
-    items: Vec<Item>,
-    /// The items that the current line lies in, outermost first.
-    open: Vec<usize>,
+    starts: Vec<usize>,
 }
 
-impl Reader<'_> {
-    fn read(&mut self, line: Span) {
-        while self.open.pop_if(|&mut open| self.items[open].span.end <= line.start).is_some() {}
-        let words = self.text[line.clone()].trim_end();
-        let within = self.open.last().map(|&open| &self.items[open]);
-        if let Some(heading) = self.blocks.heading_at(&line) {
-            if let Some(Numbered { number, rest, .. }) = syntax::requirement(words) {
-                let span = line.start..heading.section_end;
-                self.open.clear();
-                self.add(Kind::Requirement, number.into(), rest.trim_end_matches(['#', '*']), span);
-            }
-        } else if let Some((mark, inside, Numbered { number, rest, .. })) = syntax::task(words) {
-            let kind = Kind::Task { mark, mark_at: self.offset_of(inside) };
-            self.add(kind, number.into(), rest, self.blocks.extent_of(&line));
-        } else if let Some(cited) = syntax::citations(words) {
-            let inside = self.open.last().copied().filter(|&open| self.items[open].is_task());
-            let task = inside.or_else(|| self.items.len().checked_sub(1));
-            if let Some(task) = task.map(|task| &mut self.items[task]).filter(|it| it.is_task()) {
-                task.serves.extend(cited);
-            }
-        } else if within.is_some_and(|item| item.kind != Kind::Requirement) {
-            // The detail of a criterion or a task.
-        } else if let Some(Numbered { number, rest, .. }) = syntax::constraint(words) {
-            self.add_whole(Kind::Constraint, format!("NFR{number}"), rest, &line);
-        } else if let Some(requirement) = within
-            && let Some(Numbered { number, rest, .. }) = syntax::criterion(words, &requirement.id)
-        {
-            self.add_whole(Kind::Criterion, format!("{}.{number}", requirement.id), rest, &line);
-        }
+impl<'a> Positions<'a> {
+    pub fn of(text: &'a str) -> Self {
+        let later = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
+        Self { text, starts: [0].into_iter().chain(later).collect() }
     }
 
-    /// `part` is a slice of the document.
-    fn offset_of(&self, part: &str) -> usize {
-        part.as_ptr().addr() - self.text.as_ptr().addr()
+    pub fn line(&self, offset: usize) -> usize {
+        self.starts.partition_point(|&start| start <= offset)
     }
 
-    /// Adds an item whose text goes on past its first line.
-    fn add_whole(&mut self, kind: Kind, id: String, start: &str, line: &Span) {
-        let span = self.blocks.extent_of(line);
-        self.add(kind, id, &self.text[self.offset_of(start)..span.end], span);
-    }
-
-    fn add(&mut self, kind: Kind, id: String, text: &str, span: Span) {
-        let span = blocks::without_blank_end(self.text, span);
-        let parent = self.open.last().copied();
-        if let Some(own) = parent.map(|parent| &mut self.items[parent].own) {
-            *own = blocks::without_blank_end(self.text, own.start..own.end.min(span.start));
-        }
-        self.open.push(self.items.len());
-        self.items.push(Item {
-            kind,
-            id,
-            text: plain(text),
-            text_at: self.offset_of(text),
-            own: span.clone(),
-            span,
-            parent,
-            serves: Vec::new(),
-        });
+    pub fn column(&self, offset: usize) -> usize {
+        self.text[self.starts[self.line(offset) - 1]..offset].chars().count() + 1
     }
 }
 
-/// Markdown shows a list that is written `1.`, `1.`, `1.` as 1, 2, 3.
-fn count_where_all_are_one(items: &mut [Item]) {
-    let are_siblings =
-        |a: &Item, b: &Item| a.kind == Kind::Criterion && b.kind == a.kind && b.parent == a.parent;
-    for list in items.chunk_by_mut(are_siblings).filter(|list| list.len() > 1) {
-        if let Some(requirement) = list[0].id.strip_suffix(".1").map(str::to_owned)
-            && list.iter().all(|criterion| criterion.id == list[0].id)
-        {
-            for (criterion, number) in list.iter_mut().zip(1..) {
-                criterion.id = format!("{requirement}.{number}");
-            }
-        }
+/// `text` with each span replaced. The spans do not overlap, and those at one place keep their order.
+pub fn spliced(text: &str, mut edits: Vec<(Span, String)>) -> String {
+    edits.sort_by_key(|(span, _)| (span.start, span.end));
+    let (mut result, mut done) = (String::new(), 0);
+    for (span, new) in edits {
+        result.extend([&text[done..span.start.max(done)], &new]);
+        done = done.max(span.end);
     }
+    result + &text[done..]
 }

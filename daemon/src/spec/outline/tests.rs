@@ -41,8 +41,15 @@ const CLEAN: &str = "\
 ";
 
 fn summary(text: &str) -> Vec<String> {
-    let line =
-        |item: &Item| format!("{} {:?} {:?} {}", item.name(), item.mark(), item.serves, item.text);
+    let line = |item: &Item| {
+        format!(
+            "{} {:?} {:?} {}",
+            item.name(),
+            item.mark(),
+            item.serves.iter().map(|cited| &cited.id).collect::<Vec<_>>(),
+            item.text
+        )
+    };
     Outline::of(text).items.iter().map(line).collect()
 }
 
@@ -127,4 +134,49 @@ fn any_text_has_an_outline_whose_spans_lie_in_it() {
             assert!((item.own.start..=item.own.end).contains(&item.text_at), "{text:?}");
         }
     }
+}
+
+#[test]
+fn spec_kit_and_openspec_keep_their_own_ids() {
+    let text = "\
+### User Story 1 - Export (Priority: P1)
+
+1. **Given** rows, **Then** CSV
+
+## Requirements
+
+- **FR-001**: It MUST quote
+- FR-001 and FR-002: both matter
+
+### Requirement: Sorting [7]
+
+1. not a scenario
+
+#### Scenario: By name
+- **WHEN** asked
+
+## REMOVED Requirements
+
+### Requirement: Paging
+
+## Tasks
+
+- [X] T001 [P] [US1] Write it (FR-001)
+- [ ] **T002**: Test it (depends on T001)
+- [ ] 100% of the tests pass
+";
+    assert_eq!(
+        summary(text),
+        [
+            "requirement US1 None [] Export (Priority: P1)",
+            "criterion US1.1 None [] **Given** rows, **Then** CSV",
+            "FR-001 None [] It MUST quote",
+            "requirement 7 None [] Sorting",
+            "criterion 7.1 None [] By name: **WHEN** asked",
+            r#"task T001 Some(Ticked) ["US1", "FR-001"] [P] [US1] Write it (FR-001)"#,
+            "task T002 Some(Open) [] Test it (depends on T001)",
+            r#"the task "100% of the tests pass" Some(Open) [] 100% of the tests pass"#,
+        ]
+    );
+    assert_eq!(Outline::of(text).items[6].depends_on[0].id, "T001");
 }

@@ -98,7 +98,7 @@ fn places(
         let place = beside
             .or(item.parent.and_then(with_parent))
             .or(of_kind.get(&discriminant(&item.kind)).copied());
-        let in_its_section = || new.end_of_section(old.heading_above(item)?);
+        let in_its_section = || new.end_of_section(&old.heading_above(item.span.start)?.text);
         places.push(successor.is_none().then(|| place.or_else(in_its_section).unwrap_or(end)));
     }
     places
@@ -128,6 +128,9 @@ fn lines_for(items: &[&Item], old: &str, (above, below): (&str, &str)) -> String
                 as_lines(&old[item.own.clone()])
             }
             "" => format!("{label} {WITHDRAWN}\n"),
+            text if item.id_span.start > item.text_at => {
+                format!("{label} ~~{text}~~ {WITHDRAWN} [{}]\n", item.id)
+            }
             text => format!("{label} ~~{text}~~ {WITHDRAWN}\n"),
         };
         if item.kind == Kind::Requirement {

@@ -17,7 +17,7 @@ use xchecker_protocol::history::Origin;
 pub use self::flags::{flagged, with_flags};
 pub use self::mend::with_ticks_of;
 use self::reply::Form;
-use super::outline::Span;
+use super::outline::spliced;
 use super::validate;
 use crate::store::{Hash, canonical};
 
@@ -93,15 +93,4 @@ pub fn lost_edits(written: &str, current: &str, new: &str) -> usize {
 fn keeps_structure(phase: Phase, current: &str, new: &str) -> Result<(), Unusable> {
     let lost = validate::lost_structure(phase, current, new);
     lost.map_or(Ok(()), |lost| Err(Unusable::rejected(format!("has no {lost}"))))
-}
-
-/// `text` with each span replaced. The spans do not overlap, and those at one place keep their order.
-fn spliced(text: &str, mut edits: Vec<(Span, String)>) -> String {
-    edits.sort_by_key(|(span, _)| (span.start, span.end));
-    let (mut result, mut done) = (String::new(), 0);
-    for (span, new) in edits {
-        result.extend([&text[done..span.start.max(done)], &new]);
-        done = done.max(span.end);
-    }
-    result + &text[done..]
 }

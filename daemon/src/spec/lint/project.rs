@@ -1,0 +1,141 @@
+//! Lints specs where they are: against the repository's files, and against each other.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use xchecker_protocol::check::{CheckReport, Diagnostic, Rule, Severity};
+use xchecker_protocol::{Failure, Phase, SpecId};
+
+use super::{CHECKED, Finding, Linted, Place, lint};
+use crate::config::Project;
+use crate::parallel;
+use crate::spec::Engine;
+use crate::spec::snapshot::Snapshot;
+use crate::store::{self, SpecDir, StoreError, document_path};
+
+/// A warning names this many of the other specs that plan to change a file.
+const NAMED_RIVALS: usize = 3;
+
+impl Engine {
+    /// With no ids, checks every spec.
+    pub fn check(
+        &self,
+        project: &Project,
+        ids: Vec<SpecId>,
+        disable: &[Rule],
+    ) -> Result<CheckReport, Failure> {
+        let is_on =
+            |rule: &Rule| !disable.contains(rule) && !project.config.check.disable.contains(rule);
+        let needs_others = is_on(&Rule::SharedFile) && !ids.is_empty();
+        let ids = store::named_or_all(&project.state_dir, ids)?;
+        let all = if needs_others { store::spec_ids(&project.state_dir)? } else { ids.clone() };
+        let linted = parallel::map(&all, |id| self.linted(project, id));
+
+        let mut planners: HashMap<&str, Vec<&SpecId>> = HashMap::new();
+        for (id, linted) in all.iter().zip(&linted) {
+            linted.planned.iter().for_each(|(path, _)| planners.entry(path).or_default().push(id));
+        }
+        let (mut exists, mut diagnostics) = (HashMap::new(), Vec::new());
+        for (id, linted) in all.iter().zip(&linted).filter(|(id, _)| ids.binary_search(id).is_ok())
+        {
+            let spec = SpecDir::at(&project.state_dir, id);
+            let mut findings = linted.in_repository(project, &spec, &mut exists);
+            findings.extend(
+                linted
+                    .planned
+                    .iter()
+                    .filter_map(|(path, place)| shared(path, *place, id, &planners[&**path])),
+            );
+            diagnostics.extend(diagnosed(project, &spec, findings, is_on));
+        }
+        let errors = diagnostics.iter().filter(|found| found.severity == Severity::Error).count();
+        Ok(CheckReport {
+            specs: ids.len(),
+            errors,
+            warnings: diagnostics.len() - errors,
+            diagnostics,
+        })
+    }
+
+    fn linted(&self, project: &Project, id: &SpecId) -> Arc<Linted> {
+        let linted = self.lints.get(id, |reads| {
+            let dir = SpecDir::open(&project.state_dir, id)
+                .map_err(|error| (Phase::Requirements, error))?;
+            reads.note(CHECKED.map(|phase| dir.document_file(phase)));
+            let [first, second, third] = CHECKED
+                .map(|phase| dir.text(&document_path(phase)).map_err(|error| (phase, error)));
+            Ok(lint([first?.as_deref(), second?.as_deref(), third?.as_deref()]))
+        });
+        linted.unwrap_or_else(|(phase, error): (Phase, StoreError)| {
+            let place = Place { phase, line: 1, column: 1, end_column: 1 };
+            let failure = Failure::from(error);
+            let message = project.fit_to_commit(&format!(
+                "{}; {}",
+                failure.message,
+                failure.hint.unwrap_or_default()
+            ));
+            Arc::new(Linted {
+                findings: vec![Finding { place, rule: Rule::Unreadable, message }],
+                ..Linted::default()
+            })
+        })
+    }
+}
+
+impl Snapshot {
+    /// What this spec has to answer for by itself.
+    pub fn diagnostics(&self, project: &Project) -> Vec<Diagnostic> {
+        let linted = lint(CHECKED.map(|phase| self.document(phase)));
+        let findings = linted.in_repository(project, &self.dir, &mut HashMap::new());
+        diagnosed(project, &self.dir, findings, |rule| !project.config.check.disable.contains(rule))
+            .collect()
+    }
+}
+
+impl Linted {
+    fn in_repository<'a>(
+        &'a self,
+        project: &Project,
+        spec: &SpecDir,
+        exists: &mut HashMap<&'a str, bool>,
+    ) -> Vec<Finding> {
+        let is_missing = |(path, _): &&'a (String, Place)| {
+            !*exists.entry(path).or_insert_with(|| project.root.join(path).exists())
+                && !spec.path.join(store::IMPORTED).join(path).exists()
+        };
+        let missing = self.cited.iter().filter(is_missing).map(|(path, place)| Finding {
+            place: *place,
+            rule: Rule::MissingFile,
+            message: format!("{path} does not exist; if it is to be made, mark it (new)"),
+        });
+        self.findings.iter().cloned().chain(missing).collect()
+    }
+}
+
+fn shared(path: &str, place: Place, own: &SpecId, planners: &[&SpecId]) -> Option<Finding> {
+    let rivals = planners.iter().filter(|&&id| id != own).take(NAMED_RIVALS);
+    let mut rivals = rivals.map(|id| id.as_str()).collect::<Vec<_>>().join(", ");
+    if let Some(more @ 1..) = planners.len().checked_sub(NAMED_RIVALS + 1) {
+        rivals += &format!(" and {more} more");
+    }
+    let message = format!("{path} is also to be changed by open tasks of {rivals}");
+    (planners.len() > 1).then_some(Finding { place, rule: Rule::SharedFile, message })
+}
+
+fn diagnosed(
+    project: &Project,
+    spec: &SpecDir,
+    mut findings: Vec<Finding>,
+    is_on: impl Fn(&Rule) -> bool,
+) -> impl Iterator<Item = Diagnostic> {
+    findings.retain(|finding| is_on(&finding.rule));
+    findings.sort_by_key(|finding| (finding.place, finding.rule));
+    findings.into_iter().map(|mut finding| {
+        // Only a task with no number is named by its words.
+        if finding.message.contains("the task \"") {
+            finding.message = project.scanner.redact(&finding.message).into_owned();
+        }
+        let path = spec.public_path(&document_path(finding.place.phase));
+        finding.in_spec(&spec.id, path)
+    })
+}
