@@ -69,12 +69,19 @@ def set_up(program: Path, source: Path, scratch: Path) -> Contender:
     return Contender(program.resolve(), scratch / "project", env)
 
 
-def compare(name: str, ours: Contender, peer: Contender, args: list[str], runs: int) -> None:
+def compare(
+    name: str,
+    ours: Contender,
+    peer: Contender,
+    args: list[str],
+    runs: int,
+    peer_args: list[str] | None = None,
+) -> None:
     is_cold = "cold" in name
     times: list[tuple[float, float]] = []
     for _ in range(runs):
         ours.run("daemon", "stop" if is_cold else "start")
-        times.append((ours.run(*args), peer.run(*args)))
+        times.append((ours.run(*args), peer.run(*(peer_args or args))))
     mine, theirs = (statistics.median(column) for column in zip(*times))
     print(f"| {name} | {mine:.1f} ms | {theirs:.1f} ms | {theirs / mine:.1f} |")
 

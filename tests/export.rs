@@ -40,3 +40,12 @@ fn in_html_the_documents_text_stays_text() {
         assert_lacks(&page, part);
     }
 }
+
+#[test]
+fn an_export_never_replaces_a_document() {
+    let (project, _server) = Project::through("requirements");
+    let (path, before) = (Project::document_path("requirements"), project.document("requirements"));
+    project.xc(&["export", "csv", "-o", &path]).exits(2).says("own files");
+    assert_eq!(project.document("requirements"), before);
+    project.xc(&["export", "csv", "-o", "-"]).exits(0).prints(IDEA);
+}

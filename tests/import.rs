@@ -98,7 +98,7 @@ fn importing_again_undoes_no_work_and_never_replaces_a_spec() {
     let before = project.files(".xchecker/specs");
     project.xc(&["import", "specs", "--id", "csv"]).exits(0).prints("imported before");
     project.edit("specs/001-albums/plan.md", "See", "Read");
-    project.xc(&["import", "specs", "--id", "csv"]).exits(1).says("another spec is called csv");
+    project.xc(&["import", "specs", "--id", "csv"]).exits(1).says("this text differs");
     project.xc(&["import", "src"]).exits(2).says("no spec to import");
 
     std::os::unix::fs::symlink(
@@ -124,6 +124,7 @@ fn a_spec_of_the_xchecker_cli_is_taken_from_elsewhere_or_where_it_is() {
     old.write(Project::document_path("fixup"), "# Fixup Report\n\nMode: Apply\n");
     let before = old.files("");
 
+    old.xc(&["run", "csv"]).exits(2).says("xc import .");
     let new = Project::new();
     new.configure(&server, "");
     for (project, path) in [(&new, old.root.to_str().unwrap()), (&old, ".")] {

@@ -71,7 +71,7 @@ fn a_task_is_ticked_only_if_the_verify_command_passes_and_either_way_there_is_ev
     project
         .xc_in("src", &["task", "done", "csv", "1.1"])
         .exits(1)
-        .says("task 1.1 is not ticked")
+        .says("task 1.1 is left as it was")
         .says("1.1 [REDACTED");
     project
         .xc(&["task", "list", "csv"])
@@ -114,4 +114,19 @@ fn tasks_that_wait_for_each_other_are_not_taken_for_done() {
         "- [ ] 1. A (depends on 2)\n- [ ] 2. B (depends on 1)\n",
     );
     project.xc(&["task", "next", "csv"]).exits(1).says("wait for each other");
+}
+
+#[test]
+fn a_plan_in_which_a_slip_hides_tasks_is_neither_worked_from_nor_finished() {
+    let (project, _server) = Project::with_the_demos_spec();
+    let path = Project::document_path("tasks");
+    let done = project.read(&path).replace("[ ]", "[x]");
+    project.write(&path, &done);
+    task(&project, "reopen", "1").exits(2).says("reopen one of those");
+    for slip in ["- [] 2.", "```\n- [ ] 2."] {
+        project.write(&path, done.replace("- [x] 2. ", &format!("{slip} ")));
+        project.xc(&["task", "next", "csv"]).exits(2).says("20-tasks.md:17");
+        let gate = ["gate", "csv", "--require-tasks-done"];
+        project.xc(&gate).exits(1).prints("some tasks cannot be read");
+    }
 }

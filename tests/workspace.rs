@@ -32,6 +32,8 @@ fn status_follows_the_files_at_once() {
     );
     assert_eq!(column(&status(&project, &["--tag", "no: #1"])["specs"], "spec_id"), "csv");
     project.xc(&["project", "list"]).exits(0).prints("cli, no: #1");
+    let from_afar = ["project", "status", "--workspace", project.root.to_str().unwrap()];
+    Project::new().xc(&from_afar).exits(2).says("another project");
 
     // Only files that have been still for a moment are remembered at all.
     let after = |change: &dyn Fn()| {
@@ -43,29 +45,29 @@ fn status_follows_the_files_at_once() {
     assert_eq!(after(&|| project.edit(IDEA_PATH, "CSV", "TSV")), "stale");
     assert_eq!(after(&|| project.edit(IDEA_PATH, "TSV", "CSV")), "success");
     let receipts = project.files(".xchecker/specs/csv/receipts");
-    assert_eq!(
-        after(&|| receipts.keys().for_each(|path| project.edit(
-            path,
-            "\"emitted_at\":\"20",
-            "\"emitted_at\":\"19"
-        ))),
-        "stale"
-    );
+    let check_out_old_ones = || {
+        for (path, text) in &receipts {
+            std::fs::remove_file(project.root.join(path)).unwrap();
+            project.write(path, text.replace("\"emitted_at\":\"20", "\"emitted_at\":\"19"));
+        }
+    };
+    assert_eq!(after(&check_out_old_ones), "stale");
 }
 
 #[test]
 fn adding_a_spec_leaves_the_rest_of_the_file_as_it_was_typed() {
     let project = Project::new();
-    let typed = "# Ours\r\nversion: 1\r\nspecs:\r\n  # First\r\n  - id: a\r\n    tags:\r\n      - old\r\n  - id: 2027 # Keep\r\n\r\nname: demo\r\nowner: us\r\n";
+    let typed = "# Ours\r\nversion: 1\r\nspecs:\r\n  # First\r\n  - id: a # A\r\n    tags: # T\r\n    - 'old #1'\r\n    owner: me\r\n  - id: 2027 # Keep\r\n\r\nname: demo\r\nowner: us\r\n";
     project.write("ci/other.yaml", typed);
     let add = |args: &[&str]| {
         project.xc(&[&["project", "add-spec", "--workspace", "ci/other.yaml"], args].concat())
     };
     add(&["a"]).exits(1).says("--force");
     add(&["a", "-t", "new", "--force"]).exits(0);
+    add(&["2027", "--force"]).exits(0);
     add(&["b"]).exits(0);
     let text = project.read("ci/other.yaml");
-    assert!(text.starts_with("# Ours\r\nversion: 1\r\nspecs:\r\n  # First\r\n  - id: \"a\"\r\n    tags: [\"new\"]\r\n  - id: 2027 # Keep\r\n  - id: \"b\"\r\n"), "{text}");
+    assert!(text.starts_with("# Ours\r\nversion: 1\r\nspecs:\r\n  # First\r\n  - id: a # A\r\n    tags: [\"new\"] # T\r\n    owner: me\r\n  - id: 2027 # Keep\r\n    tags: []\r\n  - id: \"b\"\r\n"), "{text}");
     assert!(text.ends_with("\r\n\r\nname: demo\r\nowner: us\r\n"));
 
     project.write("ci/other.yaml", "name: demo\nspecs: [{id: a}]\n");

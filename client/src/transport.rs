@@ -21,7 +21,7 @@ pub fn client(
     ClientBuilder::new()
         .max_buffer_capacity_per_subscription(EVENT_BUFFER)
         .request_timeout(REQUEST_TIMEOUT)
-        .build_with_tokio(Sender(output), Receiver(BufReader::new(input)))
+        .build_with_tokio(Sender(output), Receiver(BufReader::with_capacity(1 << 16, input)))
 }
 
 struct Sender<W>(W);

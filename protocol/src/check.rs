@@ -37,6 +37,7 @@ rules! {
     UnknownReference "unknown-reference" Error "A criterion or task is cited and does not exist",
     DependencyCycle "dependency-cycle" Error "Tasks wait for each other",
     NoCriteria "no-criteria" Error "A requirement has no criteria",
+    HiddenTask "hidden-task" Error "A mistyped checkbox or a stray code fence hides a task",
     NoStructure "no-structure" Warning "A document has no requirement or task that can be read",
     WithdrawnReference "withdrawn-reference" Warning "A withdrawn criterion or task is cited",
     UncoveredCriterion "uncovered-criterion" Warning "No task cites a criterion",

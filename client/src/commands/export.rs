@@ -1,10 +1,11 @@
 //! `xc export`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 use xchecker_protocol::api::ApiClient;
 use xchecker_protocol::exchange::ExportFormat;
+use xchecker_protocol::location::STATE_DIR;
 use xchecker_protocol::{Failure, SpecId};
 
 use super::Exit;
@@ -40,9 +41,13 @@ pub async fn run(app: &App, Args { id, format, output }: Args) -> Exit {
         _ => ExportFormat::Markdown,
     };
     let export = app.daemon().await?.export(id, Some(format), app.caller()).await?;
-    let Some(path) = output else {
+    let Some(path) = output.filter(|path| path != Path::new("-")) else {
         return app.output.result(SCHEMA, &export, || document(&export.text));
     };
+    if path.canonicalize().is_ok_and(|real| real.iter().any(|folder| folder == STATE_DIR)) {
+        return Err(Failure::usage(format!("{} is one of xchecker's own files", path.display()))
+            .hint("export to another path"));
+    }
     std::fs::write(&path, &export.text).map_err(|error| {
         Failure::failed(format!("cannot write {}: {error}", path.display()))
             .hint("check the path and its permissions")

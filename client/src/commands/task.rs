@@ -120,7 +120,7 @@ fn line(task: &TaskInfo, depth: usize) -> String {
         task.flagged.then(|| "to recheck".into()),
         task.evidence
             .as_ref()
-            .filter(|run| run.passed == is_done)
+            .filter(|run| is_done || !run.passed)
             .map(|run| if run.passed { "verified" } else { "failed to verify" }.into()),
     ];
     let notes: Vec<String> = notes.into_iter().flatten().collect();

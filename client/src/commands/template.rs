@@ -40,7 +40,7 @@ pub async fn run(app: &App, action: Action) -> Exit {
             table(["template", "for", ""], list.templates.iter().map(row))
         });
     };
-    let idea = idea.read()?;
+    let idea = super::job::idea_for(app, &id, &idea).await?;
     let first = if idea.is_some() { "" } else { "say in it what you want, then: " };
     let started = daemon.init_from_template(template, id.clone(), idea, app.caller()).await?;
     app.output.result("template-json.v1", &started, || {

@@ -241,6 +241,8 @@ fn tasks(snapshot: &Snapshot) -> Judged {
         (plan.outstanding().map(|task| plan.id(task)).collect(), snapshot.flagged_tasks());
     let reasons = [
         plan.tasks.is_empty().then(|| "there are no tasks".into()),
+        (!outline.hidden_tasks(text).is_empty())
+            .then(|| format!("some tasks cannot be read; see `xc check {}`", snapshot.dir.id)),
         (!open.is_empty()).then(|| format!("these tasks are not done: {}", some_of(&open))),
         (!flagged.is_empty())
             .then(|| format!("these tasks are to be rechecked: {}", some_of(&flagged))),

@@ -25,7 +25,7 @@ struct Known<T> {
 pub struct Reads(Vec<(PathBuf, Option<Stamp>)>);
 
 impl Reads {
-    /// To be called before a file that may be missing is read. For one that was there, afterwards will do.
+    /// To be called before they are read.
     pub fn note(&mut self, files: impl IntoIterator<Item = PathBuf>) {
         self.0.extend(files.into_iter().map(|file| {
             let stamp = Stamp::of_file(&file);

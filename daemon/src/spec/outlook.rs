@@ -123,7 +123,7 @@ impl Engine {
     }
 }
 
-/// All that a snapshot of the spec follows from, other than what is in its receipts.
+/// All that a snapshot of the spec follows from. Receipts are never changed, so their folder stands for them.
 pub fn own_files(project: &Project, id: &SpecId) -> Vec<PathBuf> {
     let spec = SpecDir::at(&project.state_dir, id);
     let others = [approval::FILE, "receipts"].map(|within| spec.path.join(within));

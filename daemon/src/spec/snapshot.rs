@@ -25,8 +25,6 @@ pub struct Snapshot {
     pub approvals: Approvals,
     /// The files that had to be passed over, and why.
     pub corrupt: Vec<String>,
-    /// The ids of all the receipts that were opened.
-    opened: Vec<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -53,7 +51,6 @@ impl Snapshot {
             attempts: BTreeMap::new(),
             approvals: Approvals::default(),
             corrupt: Vec::new(),
-            opened: Vec::new(),
         };
         for input in Input::all() {
             snapshot.set(input, files::read_text(&input.file(state_dir, dir))?);
@@ -77,7 +74,6 @@ impl Snapshot {
     fn read_attempts(&mut self, phase: Phase, mut ids: BinaryHeap<&String>) {
         let mut attempts = Vec::new();
         while let Some(id) = ids.pop() {
-            self.opened.push(id.clone());
             match self.dir.receipt(id) {
                 Ok(receipt) if receipt.stands() => {
                     attempts.push((id.clone(), receipt));
@@ -97,16 +93,12 @@ impl Snapshot {
                     .is_some_and(|lineage| lineage.document == document && lineage.inputs == inputs)
             };
             if !attempts.last().is_some_and(fits) {
-                let mut opened = Vec::new();
-                let earlier = std::iter::from_fn(|| ids.pop())
-                    .take(LOOKED_BACK)
-                    .inspect(|&id| opened.push(id.clone()));
+                let earlier = std::iter::from_fn(|| ids.pop()).take(LOOKED_BACK);
                 attempts.extend(
                     earlier
                         .filter_map(|id| Some((id.clone(), self.dir.receipt(id).ok()?)))
                         .find(fits),
                 );
-                self.opened.extend(opened);
             }
         }
         self.attempts.insert(phase, attempts);
@@ -149,10 +141,6 @@ impl Snapshot {
 
     pub fn latest_attempt(&self, phase: Phase) -> Option<&(String, Receipt)> {
         self.attempts.get(&phase)?.first()
-    }
-
-    pub fn receipts_read(&self) -> impl Iterator<Item = &str> {
-        self.opened.iter().map(String::as_str)
     }
 
     /// For each phase, the latest and the one that its document counts from.

@@ -27,7 +27,7 @@ pub fn untracked(text: &str) -> String {
             continue;
         };
         match item.as_bytes() {
-            [b'[', b'x' | b'X' | b'-', b']', ..] => {
+            [b'[', b'x' | b'X' | b'-' | b'~', b']', ..] => {
                 kept.extend([&line[..line.len() - item.len()], "[ ", &item[2..]]);
             }
             _ if item.starts_with(RECHECK) => {}

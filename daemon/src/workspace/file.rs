@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::json;
+use xchecker_protocol::location::STATE_DIR;
 use xchecker_protocol::{Failure, SpecId, text};
 
 use crate::config::Project;
@@ -51,12 +53,25 @@ pub fn find(project: &Project, named: Option<&Path>) -> Result<PathBuf, Failure>
         Some(file) => Some(file),
         None => project.cwd.ancestors().map(|dir| dir.join(NAME)).find(|file| file.is_file()),
     };
-    found.filter(|file| file.is_file()).ok_or_else(|| match named {
+    let found = found.filter(|file| file.is_file()).ok_or_else(|| match named {
         Some(path) => Failure::usage(format!("there is no workspace at {}", path.display()))
             .hint("check the path given to --workspace"),
         None => Failure::usage(format!("there is no {NAME} here or above"))
             .hint("`xc project init <name>` makes one; `xc status` lists all specs without one"),
-    })
+    })?;
+    own(project, found)
+}
+
+/// The ids in another project's workspace are not those of our specs.
+fn own(project: &Project, file: PathBuf) -> Result<PathBuf, Failure> {
+    let real = file.canonicalize().unwrap_or_default();
+    match real.ancestors().find(|dir| dir.join(STATE_DIR).join("specs").is_dir()) {
+        Some(root) if !project.root.starts_with(root) => {
+            Err(Failure::usage(format!("{} belongs to another project", file.display()))
+                .hint(format!("run the command in {}", root.display())))
+        }
+        _ => Ok(file),
+    }
 }
 
 pub fn create(path: &Path, name: &str) -> Result<(), Failure> {
@@ -109,7 +124,8 @@ pub fn add(path: &Path, id: SpecId, tags: Vec<String>, force: bool) -> Result<()
     }
     let added = place
         .map_or_else(|| Some(Timestamp::now().to_string()), |place| specs[place].added.clone());
-    let entry = Entry { id, tags: Some(tags).filter(|tags| !tags.is_empty()), added };
+    let entry =
+        Entry { id, tags: Some(tags).filter(|tags| place.is_some() || !tags.is_empty()), added };
     let mut new = with_entry(&text.replace("\r\n", "\n"), &entry, place);
     match place {
         Some(place) => specs[place] = entry,
@@ -147,11 +163,35 @@ fn with_entry(text: &str, entry: &Entry, place: Option<usize>) -> String {
     let own = place
         .and_then(|place| list.chunk_by(|_, &next| !lines[next].starts_with(&opener)).nth(place));
     match own {
-        Some(own) => {
-            own.iter().for_each(|&at| lines[at].clear());
-            lines[own[0]] = new;
-        }
+        Some(own) => retag(&mut lines, own, entry.tags()),
         None => lines.insert(list.last().unwrap_or(&key) + 1, new),
     }
     lines.concat()
+}
+
+/// `own` are the lines of one entry. Its other keys and its comments stay.
+fn retag(lines: &mut [String], own: &[usize], tags: &[String]) {
+    let key_at = |line: &str| line.len() - line.trim_start_matches([' ', '-']).len();
+    let column = key_at(&lines[own[0]]);
+    let is_a_key = |line: &str| key_at(line) == column;
+    let tags = format!("tags: {}", json!(tags));
+    let is_tags = |&at: &usize| is_a_key(&lines[at]) && lines[at][column..].starts_with("tags:");
+    let Some(first) = own.iter().position(is_tags) else {
+        lines[own[own.len() - 1]] += &format!("{:column$}{tags}\n", "");
+        return;
+    };
+    let value = own[first + 1..].iter().take_while(|&&at| !is_a_key(&lines[at])).count();
+    for &at in &own[first..=first + value] {
+        let line = &lines[at];
+        let is_whole = |&end: &usize| serde_saphyr::from_str::<IgnoredAny>(&line[..end]).is_ok();
+        let comment =
+            line.match_indices(" #").map(|(at, _)| at).find(is_whole).map(|at| &line[at..]);
+        lines[at] = match comment {
+            _ if at == own[first] => {
+                format!("{}{tags}{}", &line[..column], comment.unwrap_or("\n"))
+            }
+            Some(comment) => format!("{:column$}{comment}", ""),
+            None => String::new(),
+        };
+    }
 }

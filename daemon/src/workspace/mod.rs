@@ -108,13 +108,7 @@ impl Workspaces {
         let known =
             self.members.get(&(id.clone(), project.config.defaults.require_approval), |reads| {
                 reads.note(own_files(project, id));
-                let snapshot = Snapshot::of(project, id)?;
-                reads.note(
-                    snapshot
-                        .receipts_read()
-                        .map(|receipt| snapshot.dir.path.join(Receipt::path(receipt))),
-                );
-                Ok(standing(project, &snapshot))
+                Ok(standing(project, &Snapshot::of(project, id)?))
             });
         let unreadable = |_: StoreError| Member {
             spec_id: id.clone(),

@@ -38,14 +38,18 @@ pub fn specs_at(path: &Path) -> Vec<(Format, PathBuf)> {
     found
 }
 
+/// Whether the folder has an idea where the xchecker CLI keeps one.
+pub fn has_an_old_idea(folder: &Path) -> bool {
+    ["source/00-problem-statement.md", "context/problem-statement.md"]
+        .iter()
+        .any(|name| folder.join(name).exists())
+}
+
 fn format_of(folder: &Path) -> Option<Format> {
     let has = |name: &str| folder.join(name).exists();
     let is_under =
         |name: &str| folder.ancestors().skip(1).take(3).any(|above| above.ends_with(name));
-    if has("artifacts/00-requirements.md")
-        || has("source/00-problem-statement.md")
-        || has("context/problem-statement.md")
-    {
+    if has("artifacts/00-requirements.md") || has_an_old_idea(folder) {
         // With an idea in our place for it and none in theirs, it is one of ours.
         let is_ours =
             has(IDEA_FILE) && !has("source") && !has("artifacts/00-requirements.core.yaml");

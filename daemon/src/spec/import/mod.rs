@@ -10,6 +10,7 @@ use xchecker_protocol::exchange::{Format, ImportOutcome, ImportReport, Imported}
 use xchecker_protocol::history::Origin;
 use xchecker_protocol::{Failure, Phase, SpecId};
 
+pub use self::find::has_an_old_idea;
 use self::read::Foreign;
 use super::idea;
 use super::input::Input;
@@ -123,8 +124,14 @@ fn take_in(
             .is_some_and(|own| foreign.documents.get(&phase).is_none_or(|theirs| own != theirs))
     };
     if Phase::ALL.into_iter().any(differs) || snapshot.idea().is_some_and(|own| own != idea) {
-        return Err(Failure::usage(format!("another spec is called {id}"))
-            .hint("import this one by itself, with --id"));
+        let is_an_import =
+            snapshot.attempts().any(|(_, receipt)| receipt.flags.contains_key("import"));
+        return Err(match is_an_import {
+            true => Failure::usage(format!("{id} was imported before, and this text differs"))
+                .hint("make the same change in that spec, or import this folder with another --id"),
+            false => Failure::usage(format!("another spec is called {id}"))
+                .hint("import this folder with --id"),
+        });
     }
 
     let keeps_its_name = report.format == Format::Xchecker && report.source.ends_with(id.as_str());

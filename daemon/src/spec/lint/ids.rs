@@ -72,6 +72,9 @@ pub fn in_tasks(document: &Document<'_>, plan: &Plan<'_>, findings: &mut Vec<Fin
     if plan.tasks.is_empty() {
         findings.push(no_structure(document, "`- [ ] 1.` task"));
     }
+    for (span, advice) in document.outline.hidden_tasks(document.text) {
+        findings.push(document.finding(Rule::HiddenTask, &span, advice));
+    }
     duplicates(document, plan.tasks.iter().copied(), findings);
     for task in plan.live().map(|task| plan.tasks[task]) {
         for cited in task.depends_on.iter().filter(|cited| !cited.is_loose) {
@@ -108,14 +111,23 @@ pub fn in_tasks(document: &Document<'_>, plan: &Plan<'_>, findings: &mut Vec<Fin
     }
 }
 
+fn cited_in<'a>(Document { outline, .. }: &'a Document<'_>) -> impl Iterator<Item = &'a Reference> {
+    let of_tasks =
+        outline.tasks().filter(|task| !task.is_withdrawn()).flat_map(|task| &task.serves);
+    outline.citations.iter().chain(of_tasks).filter(|cited| !cited.is_loose)
+}
+
+/// With no requirements every citation is at fault, and the first stands for all.
+pub fn orphaned(citing: &Document<'_>) -> Option<Finding> {
+    let Reference { id, span, .. } = cited_in(citing).next()?;
+    let message = format!("{id} is cited, and the spec has no requirements document");
+    Some(citing.finding(Rule::UnknownReference, span, message))
+}
+
 pub fn citations(requirements: &Document<'_>, citing: &Document<'_>, findings: &mut Vec<Finding>) {
     let items = requirements.outline.items.iter().filter(|item| !item.is_task());
     let known: HashMap<&str, &Item> = items.map(|item| (item.id.as_str(), item)).collect();
-    let of_tasks =
-        citing.outline.tasks().filter(|task| !task.is_withdrawn()).flat_map(|task| &task.serves);
-    for Reference { id, span, .. } in
-        citing.outline.citations.iter().chain(of_tasks).filter(|cited| !cited.is_loose)
-    {
+    for Reference { id, span, .. } in cited_in(citing) {
         match known.get(id.as_str()) {
             Some(item) if item.is_withdrawn() => {
                 findings.push(citing.finding(

@@ -111,7 +111,10 @@ pub fn lint(texts: [Option<&str>; 3]) -> Linted {
     }
     let [requirements, design, tasks] = documents.each_ref().map(Option::as_ref);
     let plan = tasks.map(|tasks| (tasks, Plan::of(&tasks.outline)));
-    requirements.inspect(|requirements| ids::in_requirements(requirements, findings));
+    match requirements {
+        Some(requirements) => ids::in_requirements(requirements, findings),
+        None => findings.extend([design, tasks].into_iter().flatten().filter_map(ids::orphaned)),
+    }
     if let Some((tasks, plan)) = &plan {
         ids::in_tasks(tasks, plan, findings);
     }

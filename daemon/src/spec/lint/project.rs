@@ -1,6 +1,6 @@
 //! Lints specs where they are: against the repository's files, and against each other.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use xchecker_protocol::check::{CheckReport, Diagnostic, Rule, Severity};
@@ -35,19 +35,19 @@ impl Engine {
         for (id, linted) in all.iter().zip(&linted) {
             linted.planned.iter().for_each(|(path, _)| planners.entry(path).or_default().push(id));
         }
-        let (mut exists, mut diagnostics) = (HashMap::new(), Vec::new());
-        for (id, linted) in all.iter().zip(&linted).filter(|(id, _)| ids.binary_search(id).is_ok())
-        {
+        let wanted = all.iter().zip(&linted).filter(|(id, _)| ids.binary_search(id).is_ok());
+        let wanted: Vec<(&SpecId, &Arc<Linted>)> = wanted.collect();
+        let missing = missing_files(project, wanted.iter().map(|(_, linted)| &***linted));
+        let diagnostics = parallel::map(&wanted, |&(id, linted)| {
             let spec = SpecDir::at(&project.state_dir, id);
-            let mut findings = linted.in_repository(project, &spec, &mut exists);
+            let mut findings = linted.in_repository(&spec, &missing);
+            let planned = linted.planned.iter();
             findings.extend(
-                linted
-                    .planned
-                    .iter()
-                    .filter_map(|(path, place)| shared(path, *place, id, &planners[&**path])),
+                planned.filter_map(|(path, place)| shared(path, *place, id, &planners[&**path])),
             );
-            diagnostics.extend(diagnosed(project, &spec, findings, is_on));
-        }
+            diagnosed(project, &spec, findings, is_on)
+        });
+        let diagnostics: Vec<Diagnostic> = diagnostics.into_iter().flatten().collect();
         let errors = diagnostics.iter().filter(|found| found.severity == Severity::Error).count();
         Ok(CheckReport {
             specs: ids.len(),
@@ -86,22 +86,26 @@ impl Snapshot {
     /// What this spec has to answer for by itself.
     pub fn diagnostics(&self, project: &Project) -> Vec<Diagnostic> {
         let linted = lint(CHECKED.map(|phase| self.document(phase)));
-        let findings = linted.in_repository(project, &self.dir, &mut HashMap::new());
+        let findings = linted.in_repository(&self.dir, &missing_files(project, [&linted]));
         diagnosed(project, &self.dir, findings, |rule| !project.config.check.disable.contains(rule))
-            .collect()
     }
 }
 
+/// Each file is looked for once, however many specs cite it.
+fn missing_files<'a>(
+    project: &Project,
+    specs: impl IntoIterator<Item = &'a Linted>,
+) -> HashSet<&'a str> {
+    let cited = specs.into_iter().flat_map(|linted| &linted.cited);
+    let mut paths: HashSet<&str> = cited.map(|(path, _)| path.as_str()).collect();
+    paths.retain(|path| !project.root.join(path).exists());
+    paths
+}
+
 impl Linted {
-    fn in_repository<'a>(
-        &'a self,
-        project: &Project,
-        spec: &SpecDir,
-        exists: &mut HashMap<&'a str, bool>,
-    ) -> Vec<Finding> {
-        let is_missing = |(path, _): &&'a (String, Place)| {
-            !*exists.entry(path).or_insert_with(|| project.root.join(path).exists())
-                && !spec.path.join(store::IMPORTED).join(path).exists()
+    fn in_repository(&self, spec: &SpecDir, missing: &HashSet<&str>) -> Vec<Finding> {
+        let is_missing = |(path, _): &&(String, Place)| {
+            missing.contains(&**path) && !spec.path.join(store::IMPORTED).join(path).exists()
         };
         let missing = self.cited.iter().filter(is_missing).map(|(path, place)| Finding {
             place: *place,
@@ -127,15 +131,17 @@ fn diagnosed(
     spec: &SpecDir,
     mut findings: Vec<Finding>,
     is_on: impl Fn(&Rule) -> bool,
-) -> impl Iterator<Item = Diagnostic> {
+) -> Vec<Diagnostic> {
     findings.retain(|finding| is_on(&finding.rule));
     findings.sort_by_key(|finding| (finding.place, finding.rule));
-    findings.into_iter().map(|mut finding| {
+    let paths = CHECKED.map(|phase| spec.public_path(&document_path(phase)));
+    let diagnostic = |mut finding: Finding| {
         // Only a task with no number is named by its words.
         if finding.message.contains("the task \"") {
             finding.message = project.scanner.redact(&finding.message).into_owned();
         }
-        let path = spec.public_path(&document_path(finding.place.phase));
+        let path = paths[finding.place.phase as usize].clone();
         finding.in_spec(&spec.id, path)
-    })
+    };
+    findings.into_iter().map(diagnostic).collect()
 }

@@ -6,7 +6,7 @@ const REQUIREMENTS: &str = "\
 ### Requirement 1: Export
 
 1. It SHALL print `fast` for the TODO list, in \"etc.\" mode
-2. It SHALL quote commas, and fail-fast
+2. It SHALL quote commas, fail-fast, and fail fast
 
 ### Requirement 2: Échecs
 
@@ -47,6 +47,12 @@ const TASKS: &str = "\
 - [ ] 2. Fail well
   - _Depends on: 1_
   - _Requirements: 2_
+
+- [P] marks those that can be done at once, as in [] or
+
+```text
+- [ ] 9. An example
+```
 ";
 
 /// Each finding as its code, document, line, and the text that it covers.
@@ -102,6 +108,8 @@ fn each_rule_fires_at_the_words_at_fault() {
         ("Depends on: 1_", "Depends on: 3_", &["unknown-reference tasks:11 3"]),
         ("Depends on: 1.1_", "Depends on: 2_", &["dependency-cycle tasks:11 1"]),
         ("1. It SHALL exit with 1\n", "", &["no-criteria requirements:8 2"]),
+        ("- [P] marks", "- [ x] 3. Marks", &["hidden-task tasks:14 [ x]"]),
+        ("```text", "```", &["hidden-task tasks:16 ```"]),
         (TASKS, "# Plan\n\n1. Export\n", &["no-structure tasks:1 # Plan"]),
         ("Requirements: 2_", "Requirements: 2.1, 2.2_", &["withdrawn-reference tasks:12 2.2"]),
         ("1.1, NFR1_", "1.1_", &["uncovered-criterion requirements:13 NFR1"]),
@@ -124,6 +132,13 @@ fn each_rule_fires_at_the_words_at_fault() {
         findings.retain(|finding| old != TASKS || !finding.starts_with("uncovered"));
         assert_eq!(findings, expected, "{new}");
     }
+}
+
+#[test]
+fn each_document_that_cites_requirements_that_are_gone_is_one_finding() {
+    let findings = lint([None, Some(DESIGN), Some(TASKS)]).findings;
+    let places: Vec<_> = findings.iter().map(|found| (found.rule, found.place.line)).collect();
+    assert_eq!(places, [(Rule::UnknownReference, 7), (Rule::UnknownReference, 6)]);
 }
 
 #[test]

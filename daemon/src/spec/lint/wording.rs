@@ -65,6 +65,12 @@ pub fn check(document: &Document<'_>, findings: &mut Vec<Finding>) {
         .filter(|item| document.phase == Phase::Requirements && !item.is_withdrawn())
     {
         for span in found(&VAGUE, document, criterion.text_at..criterion.span.end) {
+            if ["fail ", "fails ", "failing "]
+                .iter()
+                .any(|verb| text[..span.start].ends_with(verb) && &text[span.clone()] == "fast")
+            {
+                continue;
+            }
             let message = format!(
                 "no test can decide \"{}\" in {}; say what is measured",
                 &text[span.clone()],

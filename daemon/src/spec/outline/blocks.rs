@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pulldown_cmark::{Event, HeadingLevel, Parser, Tag, TagEnd};
+use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Parser, Tag, TagEnd};
 
 use super::Span;
 
@@ -20,6 +20,8 @@ pub struct Blocks {
     pub headings: Vec<Heading>,
     /// Those that are not blank, code or a comment, each with its ending.
     pub lines: Vec<Span>,
+    /// The blocks of code that name no language.
+    pub bare_code: Vec<Span>,
     /// Where each list item ends, by where it starts.
     items: BTreeMap<usize, usize>,
 }
@@ -44,7 +46,12 @@ impl Blocks {
                     let marker = span.end - text[span.clone()].trim_start().len();
                     blocks.items.insert(marker, without_blank_end(text, span).end);
                 }
-                Event::Start(Tag::CodeBlock(_)) => opaque.push(span),
+                Event::Start(Tag::CodeBlock(kind)) => {
+                    if !matches!(kind, CodeBlockKind::Fenced(language) if !language.is_empty()) {
+                        blocks.bare_code.push(span.clone());
+                    }
+                    opaque.push(span);
+                }
                 Event::Start(Tag::HtmlBlock) if text[span.clone()].trim().starts_with("<!--") => {
                     opaque.push(span);
                 }

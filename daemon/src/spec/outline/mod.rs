@@ -8,6 +8,8 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 
+use std::cell::LazyCell;
+use std::collections::HashSet;
 use std::ops::Range;
 
 use self::blocks::Blocks;
@@ -27,6 +29,7 @@ pub struct Outline {
     pub citations: Vec<Reference>,
     /// The lines that are not blank, code or a comment, each with its ending.
     pub lines: Vec<Span>,
+    bare_code: Vec<Span>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -177,6 +180,25 @@ impl Outline {
 
     pub fn tasks(&self) -> impl Iterator<Item = &Item> {
         self.items.iter().filter(|item| item.is_task())
+    }
+
+    /// The places where a slip hides tasks, each with what to do about it.
+    pub fn hidden_tasks(&self, text: &str) -> Vec<(Span, String)> {
+        let mistyped = self.lines.iter().filter_map(|line| {
+            let written = syntax::mistyped_checkbox(&text[line.clone()])?;
+            let advice = format!("{written} is no checkbox; write [ ], [x] or [-]");
+            Some((reader::span_of(text, written), advice))
+        });
+        let known = LazyCell::new(|| self.tasks().map(|task| &*task.id).collect::<HashSet<_>>());
+        let in_code = self.bare_code.iter().filter_map(|block| {
+            let tasks = text[block.clone()].lines().filter_map(syntax::task);
+            let id = tasks.map(|task| task.title.number).find(|id| !id.is_empty() && !known.contains(id))?;
+            let advice = format!(
+                "task {id} is in the code that starts here; end that above it or, if it is an example, name its language"
+            );
+            Some((block.clone(), advice))
+        });
+        mistyped.chain(in_code).collect()
     }
 }
 

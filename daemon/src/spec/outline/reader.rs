@@ -20,11 +20,12 @@ pub fn read(text: &str) -> Outline {
     blocks.lines.iter().for_each(|line| reader.read(line.clone()));
     let Reader { mut items, citations, .. } = reader;
     count_where_all_are_one(&mut items);
-    Outline { headings: blocks.headings, items, citations, lines: blocks.lines }
+    let Blocks { headings, lines, bare_code, .. } = blocks;
+    Outline { headings, items, citations, lines, bare_code }
 }
 
 /// `part` is a slice of `text`.
-fn span_of(text: &str, part: &str) -> Span {
+pub fn span_of(text: &str, part: &str) -> Span {
     let start = part.as_ptr().addr() - text.as_ptr().addr();
     start..start + part.len()
 }

@@ -150,7 +150,7 @@ pub fn task(line: &str) -> Option<TaskLine<'_>> {
     let mark = match inside.as_bytes() {
         [_, b']', b'(' | b':', ..] => return None,
         [b' ', b']', ..] => Mark::Open,
-        [b'-', b']', ..] => Mark::Started,
+        [b'-' | b'~', b']', ..] => Mark::Started,
         [b'x' | b'X', b']', ..] => Mark::Ticked,
         _ => return None,
     };
@@ -166,6 +166,15 @@ pub fn task(line: &str) -> Option<TaskLine<'_>> {
     let is_starred = |number| title.split_once(number).is_some_and(|(_, after)| star(after));
     let is_optional = star(&inside[2..]) || (!found.number.is_empty() && is_starred(found.number));
     Some(TaskLine { mark, inside, is_optional, title: found })
+}
+
+/// `[]` or `[ x]`, where a list item begins with what was meant for a checkbox.
+pub fn mistyped_checkbox(line: &str) -> Option<&str> {
+    let item = Some(after_bullet(line)).filter(|item| item.len() < line.trim_start().len())?;
+    let (inside, after) = item.strip_prefix('[')?.split_once(']')?;
+    let is_a_mark = inside.len() < 8 && inside.chars().all(|c| " xX-~/?*✓✔√✅".contains(c));
+    (is_a_mark && after.starts_with([' ', '*']) && task(line).is_none())
+        .then(|| &item[..inside.len() + 2])
 }
 
 /// `T012 Write it`.

@@ -102,6 +102,8 @@ impl Engine {
             }
         }
         related.retain(|(path, _)| !named.iter().any(|named| path.ends_with(named)));
+        // An imported plan's source, which is not the copy to tick.
+        related.retain(|(path, _)| !path.ends_with("/tasks.md"));
         related.truncate(RELATED_FILES);
 
         let named: Vec<_> =

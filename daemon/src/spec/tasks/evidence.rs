@@ -84,7 +84,7 @@ pub async fn gather(
     let Some(problem) = problem else { return Ok(()) };
     let Evidence { task, command, output, .. } = record.evidence;
     Err(Failure::failed(format!(
-        "task {task} is not ticked: `{command}` {problem}{}",
+        "task {task} is left as it was: `{command}` {problem}{}",
         process::quote(&output)
     ))
     .at(run.spec.public_path(&within))

@@ -36,6 +36,9 @@ pub fn check_request(
         && !out_of_turn
     {
         return Err(Failure::usage(format!("task {id} is done")).hint("--force starts it again"));
+    } else if state == TaskState::Open && plan.parts_are_done(task) {
+        return Err(Failure::usage(format!("task {id} is done because its parts are"))
+            .hint("reopen one of those"));
     }
     Ok((plan.id(task), plan.tasks[task].text.clone()))
 }

@@ -12,10 +12,11 @@ use xchecker_protocol::{Failure, Phase, SpecId};
 
 pub use self::mark::{check_request, mark};
 pub use self::plan::Plan;
-use super::outline::{Mark, Outline, Positions};
+use super::outline::{Mark, Outline, Positions, conflict_in};
 use super::snapshot::Snapshot;
 use crate::config::Project;
 use crate::store::canonical::RECHECK;
+use crate::store::document_path;
 
 pub fn list(project: &Project, id: &SpecId) -> Result<TaskList, Failure> {
     let snapshot = Snapshot::of_existing(project, id)?;
@@ -61,13 +62,18 @@ struct Board<'a> {
 impl<'a> Board<'a> {
     fn of(snapshot: &'a Snapshot, text: &'a str, outline: &'a Outline) -> Result<Self, Failure> {
         let (spec_id, evidence) = (&snapshot.dir.id, evidence::latest(&snapshot.dir)?);
-        Ok(Self {
-            spec_id,
-            text,
-            plan: Plan::of(outline),
-            positions: Positions::of(text),
-            evidence,
-        })
+        let positions = Positions::of(text);
+        let conflict =
+            conflict_in(text).map(|line| (line, "git has left a conflict here; resolve it".into()));
+        if let Some((span, advice)) =
+            conflict.or_else(|| outline.hidden_tasks(text).into_iter().next())
+        {
+            let path = snapshot.dir.public_path(&document_path(Phase::Tasks));
+            return Err(Failure::usage(format!("the tasks of {spec_id} cannot all be read"))
+                .at(format!("{path}:{}", positions.line(span.start)))
+                .hint(advice));
+        }
+        Ok(Self { spec_id, text, plan: Plan::of(outline), positions, evidence })
     }
 
     fn find(&self, id: &str) -> Result<usize, Failure> {

@@ -40,11 +40,8 @@ impl<'a> Plan<'a> {
         // A child comes after its parent, so going backwards finds each before it is needed.
         for task in (0..plan.tasks.len()).rev() {
             plan.children[task].reverse();
-            let mut needed =
-                plan.children[task].iter().filter(|&&child| !plan.is_optional(child)).peekable();
-            let parts_are_done =
-                needed.peek().is_some() && needed.all(|&child| plan.is_done[child]);
-            plan.is_done[task] = plan.tasks[task].mark() == Some(Mark::Ticked) || parts_are_done;
+            plan.is_done[task] =
+                plan.tasks[task].mark() == Some(Mark::Ticked) || plan.parts_are_done(task);
             if let Some(parent) = plan.parents[task].filter(|_| !plan.tasks[task].is_withdrawn()) {
                 plan.children[parent].push(task);
             }
@@ -98,6 +95,12 @@ impl<'a> Plan<'a> {
     /// Whether it is ticked, or has parts and all that are needed are done.
     pub fn is_done(&self, task: usize) -> bool {
         self.is_done[task]
+    }
+
+    pub fn parts_are_done(&self, task: usize) -> bool {
+        let mut needed =
+            self.children[task].iter().filter(|&&part| !self.is_optional(part)).peekable();
+        needed.peek().is_some() && needed.all(|&part| self.is_done[part])
     }
 
     /// Those that must be done before the spec is.
