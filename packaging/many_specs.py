@@ -128,6 +128,8 @@ def main() -> None:
                 for kind in ("changes", "specs"):
                     name, validate = f"`check`{start}; {kind}", ["validate", f"--{kind}"]
                     compare(name, ours, openspec, ["check"], args.runs, validate)
+            quiet = ["check", "--disable", "shared-file,open-question"]
+            compare("`check`, no findings; specs", ours, openspec, quiet, args.runs, validate)
         finally:
             ours.run("daemon", "stop")
 

@@ -67,6 +67,7 @@ pub use self::why::why;
 use crate::config::{Project, ProviderKind};
 use crate::context::Index;
 use crate::llm::{Clients, Purse, Throttle};
+use crate::parallel;
 use crate::store::{self, SpecDir};
 
 /// What stays warm between requests. All of it can be rebuilt.
@@ -111,13 +112,16 @@ impl Engine {
 
 /// A spec that cannot be read is listed with the reason, and costs only itself.
 pub fn list(project: &Project) -> Result<SpecList, Failure> {
-    let repository = Repository::at(&project.root);
-    let specs = store::spec_ids(&project.state_dir)?.into_iter().map(|id| {
-        let snapshot = Snapshot::of(project, &id);
-        snapshot.map_or_else(
-            |error| progress::unreadable(id, &error),
-            |snapshot| snapshot.progress_in(project, &repository),
-        )
+    let ids = store::spec_ids(&project.state_dir)?;
+    // Specs are sent much the same files, which each share then reads once.
+    let shares: Vec<_> = ids.chunks(ids.len().div_ceil(parallel::threads()).max(1)).collect();
+    let specs = parallel::map(&shares, |ids| {
+        let repository = Repository::at(&project.root);
+        let progress = |id: &SpecId| match Snapshot::of(project, id) {
+            Ok(snapshot) => snapshot.progress_in(project, &repository),
+            Err(error) => progress::unreadable(id.clone(), &error),
+        };
+        ids.iter().map(progress).collect::<Vec<_>>()
     });
-    Ok(SpecList { specs: specs.collect() })
+    Ok(SpecList { specs: specs.into_iter().flatten().collect() })
 }
