@@ -4,6 +4,7 @@
 
 mod support;
 
+mod agents;
 mod approval;
 mod budgets;
 mod chat_window;

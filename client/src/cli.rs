@@ -6,6 +6,7 @@ use crate::commands::{
     spec, status, submit, task, template, trace, trust, undo, verify, watch, why,
 };
 use crate::flags::Flags;
+use crate::mcp;
 
 const EXAMPLES: &str = "Start with:
   xc demo                                                see a whole run, with no key
@@ -102,6 +103,8 @@ pub enum Command {
     Budget(budget::Args),
     /// Allow the hooks, programs, hosts and prices in the project's config
     Trust(trust::Args),
+    /// Serve tools to a coding agent, by the Model Context Protocol
+    Mcp(mcp::Args),
     /// Start, stop or inspect this project's daemon
     #[command(subcommand)]
     Daemon(daemon::Action),

@@ -9,7 +9,9 @@ mod connect;
 mod flags;
 mod input;
 mod interrupts;
+mod mcp;
 mod render;
+mod session;
 mod spawn;
 mod transport;
 
@@ -22,14 +24,15 @@ use xchecker_protocol::location::Location;
 use xchecker_protocol::{Caller, Failure};
 
 use self::app::App;
-use self::cli::Cli;
+use self::cli::{Cli, Command};
 pub use self::commands::demo::Demo;
 use self::render::Output;
 
 pub fn main(demo: &Demo) -> ExitCode {
     let cli = Cli::try_parse().unwrap_or_else(|error| refuse(&error));
+    let entered = enter_named_project(&cli);
     let output = Output { json: cli.json, cwd: std::env::current_dir().unwrap_or_default() };
-    let outcome = app(&cli, output.clone()).and_then(|app| {
+    let outcome = entered.and_then(|()| app(&cli, output.clone())).and_then(|app| {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|error| Failure::failed(format!("cannot start: {error}")))?;
         runtime.block_on(async {
@@ -50,6 +53,14 @@ fn refuse(error: &clap::Error) -> ! {
         output.failure_as_json(&Failure::usage(problem).hint("see `xc help`"));
     }
     error.exit()
+}
+
+/// Not every agent starts its servers in the project.
+fn enter_named_project(cli: &Cli) -> Result<(), Failure> {
+    let Command::Mcp(mcp::Args { project: Some(folder) }) = &cli.command else { return Ok(()) };
+    std::env::set_current_dir(folder).map_err(|error| {
+        Failure::usage(format!("cannot enter {}: {error}", folder.display())).hint("check the path")
+    })
 }
 
 fn app(cli: &Cli, output: Output) -> Result<App, Failure> {

@@ -21,7 +21,9 @@ use crate::job::{Event, Plan, Prompt, RunRequest, Submitted};
 use crate::lock::{Lease, LeaseId, LockList};
 use crate::packet::PacketManifest;
 use crate::patch::PatchReport;
-use crate::project::{CleanScope, Cleaned, Diagnosis, ProjectSetup, SpecSetup};
+use crate::project::{
+    Agent, CleanScope, Cleaned, Diagnosis, ProjectSetup, Registration, SpecSetup,
+};
 use crate::queue::JobList;
 use crate::status::{SpecList, SpecProgress, SpecStatus};
 use crate::task::{NextTask, TaskList, Trace};
@@ -89,6 +91,9 @@ api! {
 
     /// Writes a config for the first provider that can be used, unless the project has one.
     "project.init" fn init_project(caller: Option<Caller>) -> ProjectSetup;
+
+    /// Adds `xc mcp` and a few instructions to the project's files for these agents.
+    "project.register" fn register(agents: Vec<Agent>, caller: Option<Caller>) -> Registration;
 
     /// Checks the config, the provider and the state directory.
     "project.doctor" fn doctor(caller: Option<Caller>) -> Diagnosis;

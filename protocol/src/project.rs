@@ -87,3 +87,20 @@ pub enum CheckStatus {
     Warn,
     Fail,
 }
+
+/// A coding agent that can be told of `xc mcp`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Agent {
+    Claude,
+    Cursor,
+    Codex,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Registration {
+    /// The files that were made or added to.
+    pub changed: Vec<PathBuf>,
+    /// Those that had an entry for xchecker already.
+    pub kept: Vec<PathBuf>,
+}

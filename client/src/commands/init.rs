@@ -2,6 +2,7 @@
 
 use xchecker_protocol::SpecId;
 use xchecker_protocol::api::ApiClient;
+use xchecker_protocol::project::Agent;
 
 use super::Exit;
 use crate::app::App;
@@ -18,9 +19,43 @@ pub struct Args {
     /// Pin the model and its program's version in the spec's lock.json
     #[arg(long, requires = "id")]
     create_lock: bool,
+    /// Instead of writing a config, add `xc mcp` and a few instructions to these agents' files
+    #[arg(long, value_name = "NAME", value_enum, value_delimiter = ',', conflicts_with = "id")]
+    editor: Vec<Editor>,
+}
+
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+enum Editor {
+    Claude,
+    Cursor,
+    Codex,
+    All,
+}
+
+async fn register(app: &App, editors: &[Editor]) -> Exit {
+    let agents = editors.iter().flat_map(|editor| match editor {
+        Editor::Claude => &[Agent::Claude][..],
+        Editor::Cursor => &[Agent::Cursor],
+        Editor::Codex => &[Agent::Codex],
+        Editor::All => &[Agent::Claude, Agent::Cursor, Agent::Codex],
+    });
+    let done = app.daemon().await?.register(agents.copied().collect(), app.caller()).await?;
+    app.output.result("init-editor-json.v1", &done, || {
+        let changed = done
+            .changed
+            .iter()
+            .map(|path| format!("Added xchecker to {}\n", app.output.path(path)));
+        let kept =
+            done.kept.iter().map(|path| format!("{} has it already\n", app.output.path(path)));
+        changed.chain(kept).collect::<String>()
+            + "Next: restart the agent, and allow the xchecker server when it asks\n"
+    })
 }
 
 pub async fn run(app: &App, args: Args) -> Exit {
+    if !args.editor.is_empty() {
+        return register(app, &args.editor).await;
+    }
     let daemon = app.daemon().await?;
     if let Some(id) = args.id {
         let setup = daemon.init_spec(id, Some(args.create_lock), app.caller()).await?;

@@ -22,7 +22,9 @@ use xchecker_protocol::job::{Goal, Plan, Prompt, RunRequest, Submitted};
 use xchecker_protocol::lock::{Lease, LeaseId, LockList};
 use xchecker_protocol::packet::PacketManifest;
 use xchecker_protocol::patch::PatchReport;
-use xchecker_protocol::project::{CleanScope, Cleaned, Diagnosis, ProjectSetup, SpecSetup};
+use xchecker_protocol::project::{
+    Agent, CleanScope, Cleaned, Diagnosis, ProjectSetup, Registration, SpecSetup,
+};
 use xchecker_protocol::queue::JobList;
 use xchecker_protocol::status::{SpecList, SpecProgress, SpecStatus};
 use xchecker_protocol::task::{NextTask, TaskList, Trace};
@@ -115,6 +117,14 @@ impl ApiServer for Handlers {
 
     fn init_project(&self, caller: Option<Caller>) -> Result<ProjectSetup, Failure> {
         self.with_project(caller, |project| setup::project(&self.engine, project))
+    }
+
+    fn register(
+        &self,
+        agents: Vec<Agent>,
+        caller: Option<Caller>,
+    ) -> Result<Registration, Failure> {
+        self.with_project(caller, |project| setup::agents::register(&project.root, &agents))
     }
 
     fn doctor(&self, caller: Option<Caller>) -> Result<Diagnosis, Failure> {

@@ -1,5 +1,7 @@
 //! Sets a project up, and makes and removes specs.
 
+pub mod agents;
+
 use xchecker_protocol::project::{CleanScope, Cleaned, ProjectSetup, SpecSetup};
 use xchecker_protocol::{Failure, Phase, SpecId};
 
@@ -30,7 +32,7 @@ pub fn project(engine: &Engine, project: &Project) -> Result<ProjectSetup, Failu
         usable.filter(|_| created && !project.is_set("llm.provider")).unwrap_or(configured);
     if created {
         let mut text =
-            include_str!("config/starter.toml").replace("{provider}", &provider.to_string());
+            include_str!("../config/starter.toml").replace("{provider}", &provider.to_string());
         if provider == OpenRouter && project.config.llm.openrouter.model.is_none() {
             text.push_str(&format!("\n[llm.openrouter]\nmodel = \"{ANY_OPENROUTER_MODEL}\"\n"));
         }
