@@ -26,6 +26,7 @@ mod lifecycle;
 mod lockfile;
 mod locks;
 mod lost_work;
+mod lsp;
 mod manual;
 mod packets;
 mod patch;

@@ -9,6 +9,7 @@ mod connect;
 mod flags;
 mod input;
 mod interrupts;
+mod lsp;
 mod mcp;
 mod render;
 mod session;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use tokio::sync::Mutex;
+use xchecker_protocol::location::Location;
 use xchecker_protocol::{Caller, Failure};
 
 use crate::app::App;
@@ -15,10 +16,14 @@ pub struct Session {
 
 impl Session {
     /// No one has typed its requests, so the project's own commands run only with trust.
-    pub fn unattended(app: &App) -> Self {
+    pub fn unattended(app: &App, location: Location) -> Self {
         let app = App {
-            location: app.location.clone(),
-            caller: Caller { attended: false, ..app.caller.clone() },
+            caller: Caller {
+                attended: false,
+                project_root: Some(location.project_root.clone()),
+                ..app.caller.clone()
+            },
+            location,
             output: app.output.clone(),
             daemon_path: app.daemon_path.clone(),
             temp_dir: app.temp_dir.clone(),

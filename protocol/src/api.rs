@@ -14,6 +14,7 @@ use crate::budget::Spending;
 use crate::check::{CheckReport, Rule};
 use crate::clarify::{Answer, Clarified};
 use crate::daemon::{DaemonStatus, Hello, StopMode};
+use crate::document::{Drafts, Symbols};
 use crate::exchange::{Export, ExportFormat, ImportReport, Started, TemplateList};
 use crate::gate::{GateReport, GateRequest};
 use crate::history::{Differences, Restored, VersionList, VersionText};
@@ -169,6 +170,15 @@ api! {
     "spec.export" fn export(
         spec_id: SpecId, format: Option<ExportFormat>, caller: Option<Caller>
     ) -> Export;
+
+    /// Lints a spec with `drafts` in place of its files. With `typing`, other specs are taken to be
+    /// as they were at the last check, which spares looking at each.
+    "document.check" fn check_drafts(
+        spec_id: SpecId, drafts: Option<Drafts>, typing: Option<bool>, caller: Option<Caller>
+    ) -> CheckReport;
+
+    /// Gives a spec's requirements, criteria and tasks, with where each is defined and cited.
+    "document.symbols" fn symbols(spec_id: SpecId, drafts: Option<Drafts>, caller: Option<Caller>) -> Symbols;
 
     /// Lists a spec's tasks. To start or finish one, submit a job with the `task` goal.
     "task.list" fn tasks(spec_id: SpecId, caller: Option<Caller>) -> TaskList;

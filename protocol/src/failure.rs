@@ -99,6 +99,12 @@ impl Failure {
         self
     }
 
+    /// All of it as plain text.
+    pub fn with_hint(&self) -> String {
+        let hint = self.hint.as_ref().map(|hint| format!("\nhint: {hint}"));
+        format!("{self}{}", hint.unwrap_or_default())
+    }
+
     /// Puts the consequence before the cause: "design was not run: …".
     #[must_use]
     pub fn meaning(mut self, consequence: impl fmt::Display) -> Self {

@@ -8,6 +8,7 @@ pub mod caller;
 pub mod check;
 pub mod clarify;
 pub mod daemon;
+pub mod document;
 pub mod endpoint;
 pub mod exchange;
 pub mod failure;

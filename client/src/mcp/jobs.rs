@@ -10,7 +10,7 @@ use xchecker_protocol::status::SpecProgress;
 use xchecker_protocol::{Failure, JobId, Phase};
 
 use super::{Context, Refusal};
-use crate::render::report;
+use crate::render::{live, report};
 use crate::session::Session;
 
 /// Clients commonly give up on a call after a minute.
@@ -40,16 +40,11 @@ pub async fn wait(
     let (mut events, mut doing) = (daemon.follow(job_id, None).await?, String::from("queued"));
     let finished = async {
         while let Some(Ok(event)) = events.next().await {
-            doing = match event.kind {
-                EventKind::Finished(report) => return Ok(report),
-                EventKind::Waiting { reason, .. } => format!("waiting: {reason}"),
-                EventKind::PhaseStarted { phase } => format!("writing {phase}"),
-                EventKind::Retry { phase, reason, .. } => {
-                    format!("asking again for {phase}: {reason}")
-                }
-                EventKind::Verifying { command } => format!("running `{command}`"),
-                _ => continue,
-            };
+            if let EventKind::Finished(report) = event.kind {
+                return Ok(report);
+            }
+            let Some(activity) = live::activity(&event.kind) else { continue };
+            doing = activity;
             if let Some(token) = context.meta.get_progress_token() {
                 let progress =
                     ProgressNotificationParam::new(token, event.seq as f64).with_message(&doing);

@@ -41,7 +41,7 @@ pub async fn serve(app: &App) -> Result<ExitCode, Failure> {
         Failure::failed(format!("the MCP connection failed: {error}"))
             .hint("an agent starts this command; `xc init --editor all` tells them how")
     };
-    let server = Server { session: Session::unattended(app) };
+    let server = Server { session: Session::unattended(app, app.location.clone()) };
     let running = server.serve(rmcp::transport::stdio()).await.map_err(|error| broken(&error))?;
     running.waiting().await.map_err(|error| broken(&error))?;
     Ok(ExitCode::SUCCESS)
@@ -107,24 +107,17 @@ impl<E: Into<Failure>> From<E> for Refusal {
     }
 }
 
-impl Refusal {
-    fn text(&self) -> String {
-        let hint = self.0.hint.as_ref().map(|hint| format!("\nhint: {hint}"));
-        format!("{}{}", self.0, hint.unwrap_or_default())
-    }
-}
-
 impl IntoCallToolResult for Refusal {
     fn into_call_tool_result(self) -> Result<CallToolResponse, ErrorData> {
-        Ok(CallToolResult::error(vec![ContentBlock::text(self.text())]).into())
+        Ok(CallToolResult::error(vec![ContentBlock::text(self.0.with_hint())]).into())
     }
 }
 
 impl From<Refusal> for ErrorData {
     fn from(refusal: Refusal) -> Self {
         match refusal.0.kind {
-            FailureKind::Usage => Self::invalid_params(refusal.text(), None),
-            _ => Self::internal_error(refusal.text(), None),
+            FailureKind::Usage => Self::invalid_params(refusal.0.with_hint(), None),
+            _ => Self::internal_error(refusal.0.with_hint(), None),
         }
     }
 }

@@ -199,3 +199,14 @@ fn marked_line(label: &str, name: &str, report: &PhaseReport) -> String {
     let details = style(details(name, report)).for_stderr().dim();
     format!("{} {label}{name:12} {time:>6}  {details}", mark.for_stderr())
 }
+
+/// What a job is now doing, if the event begins something, for a client with one line to show it in.
+pub fn activity(event: &EventKind) -> Option<String> {
+    Some(match event {
+        EventKind::Waiting { reason, .. } => format!("waiting: {reason}"),
+        EventKind::PhaseStarted { phase } => format!("writing {phase}"),
+        EventKind::Retry { phase, reason, .. } => format!("asking again for {phase}: {reason}"),
+        EventKind::Verifying { command } => format!("running `{command}`"),
+        _ => return None,
+    })
+}

@@ -14,6 +14,7 @@ use xchecker_protocol::budget::Spending;
 use xchecker_protocol::check::{CheckReport, Rule};
 use xchecker_protocol::clarify::{Answer, Clarified};
 use xchecker_protocol::daemon::{DaemonStatus, Hello, StopMode};
+use xchecker_protocol::document::{Drafts, Symbols};
 use xchecker_protocol::endpoint::Endpoint;
 use xchecker_protocol::exchange::{Export, ExportFormat, ImportReport, Started, TemplateList};
 use xchecker_protocol::gate::{GateReport, GateRequest};
@@ -246,6 +247,30 @@ impl ApiServer for Handlers {
     ) -> Result<CheckReport, Failure> {
         let (ids, disable) = (spec_ids.unwrap_or_default(), disable.unwrap_or_default());
         self.with_project(caller, |project| self.engine.check(project, ids, &disable))
+    }
+
+    fn check_drafts(
+        &self,
+        spec_id: SpecId,
+        drafts: Option<Drafts>,
+        typing: Option<bool>,
+        caller: Option<Caller>,
+    ) -> Result<CheckReport, Failure> {
+        let (drafts, typing) = (drafts.unwrap_or_default(), typing.unwrap_or_default());
+        self.with_project(caller, |project| {
+            self.engine.check_drafts(project, &spec_id, drafts, typing)
+        })
+    }
+
+    fn symbols(
+        &self,
+        spec_id: SpecId,
+        drafts: Option<Drafts>,
+        caller: Option<Caller>,
+    ) -> Result<Symbols, Failure> {
+        self.with_project(caller, |project| {
+            spec::symbols(project, &spec_id, drafts.unwrap_or_default())
+        })
     }
 
     fn trace(&self, spec_id: SpecId, caller: Option<Caller>) -> Result<Trace, Failure> {

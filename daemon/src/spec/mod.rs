@@ -32,6 +32,7 @@ mod run;
 #[cfg(test)]
 pub mod sample;
 mod snapshot;
+mod symbols;
 pub mod tasks;
 #[cfg(test)]
 mod tests;
@@ -39,6 +40,8 @@ mod validate;
 mod verify;
 mod versions;
 mod why;
+
+use std::sync::Mutex;
 
 use xchecker_protocol::job::RunRequest;
 use xchecker_protocol::status::{SpecList, SpecStatus};
@@ -52,7 +55,7 @@ use self::drift::Repository;
 pub use self::drift::Sent;
 pub use self::idea::checked as checked_text;
 pub use self::import::import;
-use self::lint::Linted;
+use self::lint::{Linted, Survey};
 use self::lockfile::Programs;
 pub use self::memo::Memo;
 pub use self::outlook::own_files;
@@ -61,6 +64,7 @@ pub use self::patching::{patch, undo};
 pub use self::provenance::Provenance;
 pub use self::run::Run;
 pub use self::snapshot::Snapshot;
+pub use self::symbols::symbols;
 pub use self::verify::verify;
 pub use self::versions::Versions;
 pub use self::why::why;
@@ -79,6 +83,8 @@ pub struct Engine {
     purse: Purse,
     doings: Doings,
     lints: Memo<SpecId, Linted>,
+    /// Every spec, as it was when all were last looked at.
+    survey: Mutex<Option<Survey>>,
 }
 
 impl Engine {

@@ -14,10 +14,12 @@ pub mod stamp;
 mod swap;
 mod writer;
 
+use std::collections::btree_map::Entry;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use xchecker_protocol::document::Drafts;
 use xchecker_protocol::location::STATE_DIR;
 use xchecker_protocol::{Failure, Phase, SpecId};
 
@@ -134,6 +136,17 @@ impl SpecDir {
     /// The text of a file, unless it is missing or blank.
     pub fn text(&self, within: &str) -> Result<Option<String>, StoreError> {
         Ok(files::read_text(&self.path.join(within))?.filter(|text| !text.trim().is_empty()))
+    }
+
+    /// `drafts`, and the saved text of those of `phases` that have none. Blank ones are left out.
+    pub fn with_drafts(&self, mut drafts: Drafts, phases: &[Phase]) -> Result<Drafts, StoreError> {
+        for &phase in phases {
+            if let Entry::Vacant(unopened) = drafts.entry(phase) {
+                unopened.insert(self.text(&document_path(phase))?.unwrap_or_default());
+            }
+        }
+        drafts.retain(|_, text| !text.trim().is_empty());
+        Ok(drafts)
     }
 
     /// The ids of all receipts, in no order. Those of one phase compare by age.

@@ -15,6 +15,7 @@ use xchecker_protocol::check::{Diagnostic, Rule};
 use xchecker_protocol::{Phase, SpecId};
 
 pub use self::paths::paths_in;
+pub use self::project::Survey;
 use super::outline::{self, Outline, Positions, Span};
 use super::tasks::Plan;
 

@@ -1,9 +1,10 @@
 //! Lints specs where they are: against the repository's files, and against each other.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 
 use xchecker_protocol::check::{CheckReport, Diagnostic, Rule, Severity};
+use xchecker_protocol::document::Drafts;
 use xchecker_protocol::{Failure, Phase, SpecId};
 
 use super::{CHECKED, Finding, Linted, Place, lint};
@@ -16,6 +17,8 @@ use crate::store::{self, SpecDir, StoreError, document_path};
 /// A warning names this many of the other specs that plan to change a file.
 const NAMED_RIVALS: usize = 3;
 
+pub type Survey = Arc<[(SpecId, Arc<Linted>)]>;
+
 impl Engine {
     /// With no ids, checks every spec.
     pub fn check(
@@ -24,37 +27,34 @@ impl Engine {
         ids: Vec<SpecId>,
         disable: &[Rule],
     ) -> Result<CheckReport, Failure> {
-        let is_on =
-            |rule: &Rule| !disable.contains(rule) && !project.config.check.disable.contains(rule);
-        let needs_others = is_on(&Rule::SharedFile) && !ids.is_empty();
-        let ids = store::named_or_all(&project.state_dir, ids)?;
-        let all = if needs_others { store::spec_ids(&project.state_dir)? } else { ids.clone() };
-        let linted = parallel::map(&all, |id| self.linted(project, id));
-
-        let mut planners: HashMap<&str, Vec<&SpecId>> = HashMap::new();
-        for (id, linted) in all.iter().zip(&linted) {
-            linted.planned.iter().for_each(|(path, _)| planners.entry(path).or_default().push(id));
+        if ids.is_empty() {
+            return Ok(report(project, &self.survey(project)?, &[], disable));
         }
-        let wanted = all.iter().zip(&linted).filter(|(id, _)| ids.binary_search(id).is_ok());
-        let wanted: Vec<(&SpecId, &Arc<Linted>)> = wanted.collect();
-        let missing = missing_files(project, wanted.iter().map(|(_, linted)| &***linted));
-        let diagnostics = parallel::map(&wanted, |&(id, linted)| {
-            let spec = SpecDir::at(&project.state_dir, id);
-            let mut findings = linted.in_repository(&spec, &missing);
-            let planned = linted.planned.iter();
-            findings.extend(
-                planned.filter_map(|(path, place)| shared(path, *place, id, &planners[&**path])),
-            );
-            diagnosed(project, &spec, findings, is_on)
-        });
-        let diagnostics: Vec<Diagnostic> = diagnostics.into_iter().flatten().collect();
-        let errors = diagnostics.iter().filter(|found| found.severity == Severity::Error).count();
-        Ok(CheckReport {
-            specs: ids.len(),
-            errors,
-            warnings: diagnostics.len() - errors,
-            diagnostics,
-        })
+        let ids = store::named_or_all(&project.state_dir, ids)?;
+        let wanted = parallel::map(&ids, |id| (id.clone(), self.linted(project, id)));
+        Ok(report(project, &wanted, &self.survey(project)?, disable))
+    }
+
+    pub fn check_drafts(
+        &self,
+        project: &Project,
+        id: &SpecId,
+        drafts: Drafts,
+        typing: bool,
+    ) -> Result<CheckReport, Failure> {
+        let texts = SpecDir::open(&project.state_dir, id)?.with_drafts(drafts, &CHECKED)?;
+        let linted = lint(CHECKED.map(|phase| texts.get(&phase).map(String::as_str)));
+        let known = self.survey.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let others = known.filter(|_| typing).map_or_else(|| self.survey(project), Ok)?;
+        Ok(report(project, &[(id.clone(), Arc::new(linted))], &others, &[]))
+    }
+
+    fn survey(&self, project: &Project) -> Result<Survey, StoreError> {
+        let ids = store::spec_ids(&project.state_dir)?;
+        let survey: Survey =
+            parallel::map(&ids, |id| (id.clone(), self.linted(project, id))).into();
+        *self.survey.lock().unwrap_or_else(PoisonError::into_inner) = Some(survey.clone());
+        Ok(survey)
     }
 
     fn linted(&self, project: &Project, id: &SpecId) -> Arc<Linted> {
@@ -80,6 +80,36 @@ impl Engine {
             })
         })
     }
+}
+
+/// `wanted` is sorted by id. Where `others` has one of those too, it is passed over.
+fn report(
+    project: &Project,
+    wanted: &[(SpecId, Arc<Linted>)],
+    others: &[(SpecId, Arc<Linted>)],
+    disable: &[Rule],
+) -> CheckReport {
+    let is_on =
+        |rule: &Rule| !disable.contains(rule) && !project.config.check.disable.contains(rule);
+    let others =
+        others.iter().filter(|(id, _)| wanted.binary_search_by_key(&id, |(id, _)| id).is_err());
+    let mut planners: HashMap<&str, Vec<&SpecId>> = HashMap::new();
+    for (id, linted) in wanted.iter().chain(others) {
+        linted.planned.iter().for_each(|(path, _)| planners.entry(path).or_default().push(id));
+    }
+    let missing = missing_files(project, wanted.iter().map(|(_, linted)| &**linted));
+    let diagnostics = parallel::map(wanted, |(id, linted)| {
+        let spec = SpecDir::at(&project.state_dir, id);
+        let mut findings = linted.in_repository(&spec, &missing);
+        let planned = linted.planned.iter();
+        findings.extend(
+            planned.filter_map(|(path, place)| shared(path, *place, id, &planners[&**path])),
+        );
+        diagnosed(project, &spec, findings, is_on)
+    });
+    let diagnostics: Vec<Diagnostic> = diagnostics.into_iter().flatten().collect();
+    let errors = diagnostics.iter().filter(|found| found.severity == Severity::Error).count();
+    CheckReport { specs: wanted.len(), errors, warnings: diagnostics.len() - errors, diagnostics }
 }
 
 impl Snapshot {
