@@ -25,6 +25,9 @@ fn every_phase_runs_through_a_chat_window() {
     assert_eq!(project.document("design"), for_phase("design"));
     assert_eq!(project.phases("freshness"), ["fresh"; 6].join(" "));
     assert_eq!(project.receipt("design")["llm"]["provider"], "manual");
+    let pending = project.document("fixup");
+    project.pipe("Sorry.", &["submit", "csv", "--phase", "fixup"]).exits(70).says("holds no diff");
+    assert_eq!(project.document("fixup"), pending);
     project.xc(&["resume", "csv", "--phase", "fixup", "--apply-fixups"]).exits(0);
     assert_eq!(project.read("README.md"), "# CSV\n");
 }

@@ -167,6 +167,11 @@ fn a_stale_document_is_marked_and_its_lens_revises_it_as_a_job_that_can_be_cance
     editor.execute(&revise);
     editor.progress("end");
     assert_lacks(&editor.diagnostics("design").to_string(), "stale");
+
+    server.hold();
+    project.xc(&["run", "csv", "--detach"]).exits(0);
+    assert_eq!(editor.progress("report")["value"]["message"], "writing tasks");
+    assert_eq!(editor.at("codeLens", "design", 0, 0)[0]["command"]["title"], "Cancel");
 }
 
 #[test]

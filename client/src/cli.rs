@@ -103,6 +103,8 @@ pub enum Command {
     Budget(budget::Args),
     /// Allow the hooks, programs, hosts and prices in the project's config
     Trust(trust::Args),
+    /// Show the specs, the queue and live output on one screen
+    Tui,
     /// Serve spec documents to an editor, by the Language Server Protocol
     Lsp,
     /// Serve tools to a coding agent, by the Model Context Protocol

@@ -15,6 +15,7 @@ mod render;
 mod session;
 mod spawn;
 mod transport;
+mod tui;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

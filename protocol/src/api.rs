@@ -56,6 +56,16 @@ macro_rules! api {
             )]
             async fn follow(&self, job_id: JobId, from: Option<usize>) -> SubscriptionResult;
 
+            /// Streams the list of jobs as `queue.event`: at once, and when one begins or ends.
+            #[subscription(
+                name = "queue.subscribe" => "queue.event",
+                unsubscribe = "queue.unsubscribe",
+                item = JobList,
+                param_kind = map,
+                with_extensions
+            )]
+            async fn queue(&self) -> SubscriptionResult;
+
             /// Starts a watch, or joins the same one, and streams its state as `watch.event`.
             #[subscription(
                 name = "watch.subscribe" => "watch.event",
@@ -305,6 +315,10 @@ pub fn openrpc() -> Value {
     let about = "Streams a job's events as `job.event` notifications, from number `from` \
                  (default 0) to its last. Returns the subscription's id.";
     methods.extend(subscription::<Event>("job", about, params, schemas));
+
+    let about = "Streams the list of jobs as `queue.event` notifications: at once, and when one is \
+                 queued, begins or ends. Returns the subscription's id.";
+    methods.extend(subscription::<JobList>("queue", about, Vec::new(), schemas));
 
     let params = vec![
         param::<Option<WatchRequest>>("request", schemas),

@@ -39,17 +39,21 @@ seen.words = vim.api.nvim_buf_get_text(0, vague.lnum, vague.col, vague.lnum, vag
 vim.cmd("silent undo")
 
 vim.cmd("Xc run csv-export design")
+local hidden = vim.api.nvim_get_current_buf()
 await("text to stream", function()
   return streamed():find("# Design", 1, true)
 end)
 seen.statusline = require("xchecker").statusline()
 seen.streamed_first = streamed()
+vim.cmd.enew()
+vim.fn.writefile({ "Added elsewhere." }, vim.api.nvim_buf_get_name(hidden), "a")
 -- This lets the server send the rest.
 vim.fn.writefile({}, assert(vim.env.GO_ON))
 await("the job to end", function()
   return require("xchecker").statusline() == ""
 end)
 seen.streamed = streamed()
+seen.hidden = vim.api.nvim_buf_get_lines(hidden, -2, -1, true)
 
 vim.cmd("silent checkhealth xchecker")
 seen.health = table.concat(vim.api.nvim_buf_get_lines(0, 0, -1, true), "\n")

@@ -63,4 +63,5 @@ class NeovimTest(SandboxTest):
         self.assertTrue(design[:1500].startswith(seen["streamed_first"]))
         self.assertEqual(seen["streamed"].strip(), design.strip())
         self.assertEqual(self.document("design").read_text(), design)
+        self.assertEqual(seen["hidden"], ["Added elsewhere."])
         self.assertIn("xc doctor", seen["health"])

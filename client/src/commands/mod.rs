@@ -18,7 +18,7 @@ pub mod history;
 pub mod import;
 pub mod init;
 mod job;
-mod jobs;
+pub mod jobs;
 mod locks;
 pub mod patch;
 pub mod project;
@@ -86,6 +86,7 @@ pub async fn run(app: &App, command: Command, demo: &demo::Demo) -> Exit {
         Command::Locks => locks::run(app).await,
         Command::Budget(args) => budget::run(app, args).await,
         Command::Trust(args) => trust::run(app, args).await,
+        Command::Tui => crate::tui::run(app, None).await,
         Command::Lsp => crate::lsp::serve(app).await,
         Command::Mcp(_) => crate::mcp::serve(app).await,
         Command::Daemon(action) => daemon::run(app, action).await,

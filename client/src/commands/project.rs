@@ -39,6 +39,8 @@ pub enum Action {
     List(Choice),
     /// Show how each spec stands
     Status(Choice),
+    /// Open `xc tui` on the workspace's specs
+    Tui(Choice),
     /// List a spec's attempts, with their tokens
     History {
         /// The spec
@@ -97,6 +99,10 @@ pub async fn run(app: &App, action: Action) -> Exit {
         Action::Status(choice) => {
             let found = status(choice).await?;
             output.result(SCHEMA, &found, || title(&found) + &in_full(&found))
+        }
+        Action::Tui(choice) => {
+            let members = status(choice).await?.specs.into_iter();
+            crate::tui::run(app, Some(members.map(|member| member.spec_id).collect())).await
         }
         Action::History { id } => {
             let timeline = daemon.timeline(id, app.caller()).await?;

@@ -1,20 +1,18 @@
 //! What an editor can have done to a spec: the commands, where each is offered, and their jobs.
 
-use futures_util::{StreamExt, stream};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use xchecker_protocol::api::ApiClient;
-use xchecker_protocol::job::{Event, EventKind, Goal, RunRequest};
+use xchecker_protocol::job::{Goal, RunRequest};
 use xchecker_protocol::status::{Freshness, SpecProgress};
 use xchecker_protocol::task::TaskState;
 use xchecker_protocol::text::count;
-use xchecker_protocol::{Failure, FailureKind, JobId, Phase};
+use xchecker_protocol::{Failure, Phase};
 
 use super::Server;
 use super::diagnostics::Due;
 use super::documents::{Buffer, Document};
 use super::editor::range;
-use crate::render::{live, report};
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Command {
@@ -65,17 +63,6 @@ struct Argument {
     text: String,
 }
 
-/// A job that this editor has started, and that has yet to end.
-pub struct Started {
-    pub token: String,
-    job_id: JobId,
-    document: Document,
-    command: Command,
-}
-
-/// A job's token and its next event, or none if its daemon has gone.
-pub type JobNews = (String, Option<Event>);
-
 struct Offer {
     line: usize,
     title: String,
@@ -99,7 +86,7 @@ impl Server<'_> {
         };
         let (session, id) = (&document.session, document.spec_id.clone());
         let progress = session.daemon().await?.client.status(id, session.caller()).await?.progress;
-        let is_busy = self.started.iter().any(|job| job.document.is_beside(&document));
+        let is_busy = self.jobs.running.iter().any(|job| job.document.is_beside(&document));
         let mut offers = match is_busy {
             true => vec![Offer::on_top("Cancel", Command::Cancel, document.phase)],
             false => for_the_document(&document, &progress),
@@ -146,7 +133,7 @@ impl Server<'_> {
         if let Some(unsaved) = self.documents.beside(&document).find(is_in_the_way) {
             let name = unsaved.document.phase.file_name();
             return Err(Failure::usage(format!("{name} is not as it is on disk"))
-                .hint("save it, or load it again"));
+                .hint("load it again or, if you have changed it, save it"));
         }
         let (session, id, phase) =
             (document.session.clone(), document.spec_id.clone(), document.phase);
@@ -172,51 +159,7 @@ impl Server<'_> {
             ..RunRequest::new(id, goal)
         };
         let job_id = daemon.submit(request, session.caller()).await?.job_id;
-        let token = format!("{}#{job_id}", document.uri);
-        let events = daemon.follow(job_id, None).await?.map(Result::ok).chain(stream::iter([None]));
-        self.news.push(stream::repeat(token.clone()).zip(events).boxed_local());
-        self.editor.begin(&token, document.spec_id.as_str());
-        self.editor.refresh_lenses();
-        self.started.push(Started { token, job_id, document, command });
-        Ok(())
-    }
-
-    pub async fn cancel(&self, is_meant: impl Fn(&Started) -> bool) -> Result<(), Failure> {
-        for job in self.started.iter().filter(|job| is_meant(job)) {
-            job.document.session.daemon().await?.client.cancel(job.job_id).await?;
-        }
-        Ok(())
-    }
-
-    pub fn pass_on(&mut self, (token, event): JobNews) {
-        let Some(place) = self.started.iter().position(|job| job.token == token) else { return };
-        if let Some(event) =
-            event.as_ref().filter(|_| self.editor.has("/initializationOptions/events"))
-        {
-            self.editor.notify("xchecker/event", json!(event));
-        }
-        let ending = match event.map(|event| event.kind) {
-            Some(EventKind::Finished(run)) => run.failure.clone().map_or(Ok(run), Err),
-            None => Err(Failure::failed("the daemon went away during the job")
-                .hint("run it again; finished phases are not redone")),
-            Some(kind) => {
-                let report = |message| {
-                    self.editor.progress(&token, json!({"kind": "report", "message": message}))
-                };
-                return live::activity(&kind).map_or((), report);
-            }
-        };
-        let Started { document, command, .. } = self.started.remove(place);
-        self.editor.progress(&token, json!({"kind": "end"}));
-        match ending {
-            Ok(_) if command == Command::PreviewFixups => {
-                self.editor.show(&document.sibling(Phase::Fixup))
-            }
-            Ok(run) if run.tasks.is_empty() => self.editor.tell(report::brief(&run).trim_end()),
-            Err(failure) if failure.kind != FailureKind::Cancelled => self.editor.warn(&failure),
-            _ => {}
-        }
-        self.owe(document, Due::All);
+        self.follow(document, job_id, Some(command)).await
     }
 }
 

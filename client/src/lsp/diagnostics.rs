@@ -54,6 +54,7 @@ impl Server<'_> {
 
     async fn check(&mut self, spec: &Document, due: Due) -> Result<Vec<Diagnostic>, Failure> {
         let (daemon, id) = (&spec.session.daemon().await?.client, &spec.spec_id);
+        self.listen_to(&spec.session).await?;
         if due == Due::All {
             let progress = daemon.status(id.clone(), spec.session.caller()).await?.progress;
             for buffer in

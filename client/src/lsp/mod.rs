@@ -1,16 +1,16 @@
 //! `xc lsp`: the daemon's API as a language server. One loop takes the editor's messages and the
-//! events of the jobs that it has started.
+//! news of jobs.
 
 mod commands;
 mod diagnostics;
 mod documents;
 mod editor;
+mod jobs;
 mod navigation;
 
 use std::process::ExitCode;
 
 use futures_util::StreamExt;
-use futures_util::stream::{LocalBoxStream, SelectAll};
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
@@ -18,10 +18,11 @@ use xchecker_protocol::api::ApiClient;
 use xchecker_protocol::document::Symbol;
 use xchecker_protocol::{Failure, VERSION};
 
-use self::commands::{Command, JobNews, Started};
+use self::commands::Command;
 use self::diagnostics::Due;
 use self::documents::{Document, Documents};
 use self::editor::Editor;
+use self::jobs::Jobs;
 use crate::app::App;
 
 struct Server<'a> {
@@ -29,8 +30,7 @@ struct Server<'a> {
     documents: Documents<'a>,
     /// The specs whose diagnostics are out of date.
     due: Vec<(Document, Due)>,
-    started: Vec<Started>,
-    news: SelectAll<LocalBoxStream<'static, JobNews>>,
+    jobs: Jobs,
     is_shut_down: bool,
 }
 
@@ -67,8 +67,7 @@ pub async fn serve(app: &App) -> Result<ExitCode, Failure> {
         editor: Editor::new(move |message| drop(sender.send(message)), params),
         documents: Documents::new(app),
         due: Vec::new(),
-        started: Vec::new(),
-        news: SelectAll::new(),
+        jobs: Jobs::default(),
         is_shut_down: false,
     };
     loop {
@@ -79,7 +78,9 @@ pub async fn serve(app: &App) -> Result<ExitCode, Failure> {
                 Some(Message::Response(_)) => {}
                 _ => return Ok(if server.is_shut_down { ExitCode::SUCCESS } else { ExitCode::FAILURE }),
             },
-            Some(news) = server.news.next() => server.pass_on(news),
+            Some(news) = server.jobs.news.next() => {
+                server.take_news(news).await.unwrap_or_else(|failure| server.editor.warn(&failure));
+            }
         }
         // A burst of keystrokes is checked once.
         if messages.is_empty() {

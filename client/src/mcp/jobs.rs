@@ -70,10 +70,18 @@ fn outcome(session: &Session, run: RunReport) -> Result<String, Refusal> {
         text += &format!("{verb} {path}\n{}", warnings(&phase.warnings));
     }
     text.extend(run.tasks.iter().map(|task| format!("Task {} is done: {}\n", task.id, task.title)));
+    text += &report::diffs(&run);
+    let flawed = run.phases.iter().find(|phase| {
+        phase.usage.calls == 0
+            && phase.outcome == Outcome::Written
+            && phase.phase != Phase::Fixup
+            && !phase.warnings.is_empty()
+    });
     if let Some(failure) = run.failure {
         return Err(Refusal(Failure { message: text + &failure.message, ..failure }));
     }
     Ok(match run.progress {
+        _ if flawed.is_some() => text + "Next: mend what the warnings name, and submit it again",
         Some(progress) if run.tasks.is_empty() => text + &next_step(&progress),
         _ => text + "Next: next_task",
     })
@@ -91,6 +99,11 @@ pub fn next_step(progress: &SpecProgress) -> String {
         }
         _ if !progress.has_idea => "prompt for requirements, with an idea".into(),
         (_, Some(Phase::Fixup)) => "run fixup, which previews the review's diffs".into(),
+        (_, None | Some(Phase::Final)) if progress.pending_fixups > 0 => format!(
+            "before building, ask the user to read the review's diffs in {} and run \
+             `xc resume {id} --phase fixup --apply-fixups`",
+            Phase::Fixup.file_name()
+        ),
         (_, Some(phase)) if phase > Phase::Tasks => {
             format!("next_task to build it, or first prompt for {phase}")
         }

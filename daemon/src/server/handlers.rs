@@ -547,6 +547,14 @@ impl ApiServer for Handlers {
         streams::job(pending, self.jobs.follow(job_id, from.unwrap_or(0)).await).await
     }
 
+    async fn queue(
+        &self,
+        pending: PendingSubscriptionSink,
+        connection: &Extensions,
+    ) -> SubscriptionResult {
+        streams::queue(pending, &self.jobs, presence(connection)).await
+    }
+
     async fn watch(
         &self,
         pending: PendingSubscriptionSink,

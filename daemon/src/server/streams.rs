@@ -1,11 +1,12 @@
 //! Sends a subscription its notifications, until the last or until the subscriber has gone.
 
-use jsonrpsee::PendingSubscriptionSink;
 use jsonrpsee::core::SubscriptionResult;
+use jsonrpsee::{PendingSubscriptionSink, SubscriptionSink};
 use serde_json::value::to_raw_value;
 use xchecker_protocol::Failure;
+use xchecker_protocol::queue::JobList;
 
-use crate::jobs::{EventReader, Presence};
+use crate::jobs::{EventReader, Jobs, Presence};
 use crate::watch::Subscription;
 
 pub async fn job(
@@ -44,6 +45,31 @@ pub async fn watch(
             }
         }
     };
+    while_heard(&sink, client, stream).await
+}
+
+/// A slow reader skips to the latest list.
+pub async fn queue(
+    pending: PendingSubscriptionSink,
+    jobs: &Jobs,
+    client: Presence,
+) -> SubscriptionResult {
+    let (sink, mut load) = (pending.accept().await?, jobs.load.clone());
+    let stream = async {
+        loop {
+            load.mark_unchanged();
+            sink.send(to_raw_value(&JobList { jobs: jobs.list().await? })?).await?;
+            load.changed().await?;
+        }
+    };
+    while_heard(&sink, client, stream).await
+}
+
+async fn while_heard(
+    sink: &SubscriptionSink,
+    client: Presence,
+    stream: impl Future<Output = SubscriptionResult>,
+) -> SubscriptionResult {
     tokio::select! {
         streamed = stream => streamed,
         () = sink.closed() => Ok(()),

@@ -117,7 +117,7 @@ pub fn reopen(
 /// Fails if the request is to apply diffs that cannot all be applied.
 fn place(project: &Project, request: &RunRequest, snapshot: &Snapshot) -> Result<Placed, Failure> {
     let (proposal, source) = match &request.goal {
-        Goal::Reply { text, .. } => (Proposal::parse(&project.scanner.redact(text)), None),
+        Goal::Reply { text, .. } => (Proposal::of_reply(&project.scanner.redact(text))?, None),
         _ if previews_current_review(snapshot) => (Proposal::current(snapshot), Some(Phase::Fixup)),
         _ => (Proposal::current(snapshot), Some(Phase::Review)),
     };

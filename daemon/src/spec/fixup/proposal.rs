@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use xchecker_protocol::Phase;
+use xchecker_protocol::{Failure, Phase};
 
 use crate::patch::{self, FilePatch};
 use crate::spec::snapshot::Snapshot;
@@ -44,6 +44,16 @@ impl Proposal {
 
     pub(super) fn of_review(snapshot: &Snapshot) -> Self {
         Self::parse(snapshot.document(Phase::Review).unwrap_or_default())
+    }
+
+    /// A reply with no diff strikes out the review's, so it has to say that it means to.
+    pub(super) fn of_reply(text: &str) -> Result<Self, Failure> {
+        let proposal = Self::parse(text);
+        if proposal.patches.is_empty() && !split_at_plan(text).1.to_lowercase().contains("none") {
+            return Err(Failure::provider("the reply holds no diff")
+                .hint("it needs `FIXUP PLAN:` and then diffs, or `FIXUP PLAN: none`"));
+        }
+        Ok(proposal)
     }
 
     /// The diffs of the plan, or of the whole text if it has none.

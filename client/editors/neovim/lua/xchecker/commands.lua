@@ -14,6 +14,8 @@ local function named(words, phase)
   local root, id = spec.root(), words[1] or (current and current.id)
   if not root or not id then
     error("open one of a spec's documents, or name a spec of this project", 0)
+  elseif not vim.list_contains(spec.ids(), id) then
+    error("there is no spec named " .. id, 0)
   end
   phase = words[2] or phase or (current and current.phase) or "requirements"
   return { root = root, id = id, phase = phase }
@@ -32,6 +34,9 @@ end
 ---@return fun(words: string[])
 local function with_text(command)
   return function(words)
+    if #words == 0 then
+      error("name the task, or say what to change", 0)
+    end
     server.execute(command, named({}), table.concat(words, " "))
   end
 end

@@ -4,6 +4,7 @@ local M = {}
 
 ---@class xchecker.Job
 ---@field spec string
+---@field own boolean Whether it was started here
 ---@field phase? string
 ---@field buffer? integer
 
@@ -39,7 +40,7 @@ local function append(job, text)
     vim.bo[job.buffer].syntax = "markdown"
     vim.b[job.buffer].xchecker_stream = job.spec
     latest = job.buffer
-    if require("xchecker").options.stream then
+    if job.own and require("xchecker").options.stream then
       M.open()
     end
   end
@@ -56,7 +57,7 @@ end
 function M.show(event)
   local job = jobs[event.job_id]
   if event.type == "queued" then
-    jobs[event.job_id] = { spec = event.spec_id }
+    jobs[event.job_id] = { spec = event.spec_id, own = event.own }
   elseif not job then
     return
   elseif event.type == "phase_started" then
@@ -70,7 +71,10 @@ function M.show(event)
     append(job, ("\n\n--- asking again: %s ---\n\n"):format(event.reason))
   elseif event.type == "finished" then
     jobs[event.job_id] = nil
-    vim.cmd.checktime()
+    -- With no number, this would pass over hidden buffers.
+    for _, buffer in ipairs(vim.fn.getbufinfo({ bufloaded = 1 })) do
+      vim.cmd.checktime({ args = { tostring(buffer.bufnr) } })
+    end
   end
   vim.cmd.redrawstatus({ bang = true })
 end
