@@ -60,11 +60,12 @@ fn rename(from: &Path, to: &Path, how: Rename) -> io::Result<()> {
         any(target_os = "linux", target_os = "macos") => {
             use rustix::fs::{CWD, RenameFlags, renameat_with};
             use rustix::io::Errno;
-            let flags = match how {
-                Rename::ToNewName => RenameFlags::NOREPLACE,
-                Rename::Exchanging => RenameFlags::EXCHANGE,
+            let renamed = match how {
+                Rename::ToNewName => renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE),
+                // In the other order, file watchers hear last that `to` has gone, and editors do not reload it.
+                Rename::Exchanging => renameat_with(CWD, to, CWD, from, RenameFlags::EXCHANGE),
             };
-            match renameat_with(CWD, from, CWD, to, flags) {
+            match renamed {
                 Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => fs::rename(from, to),
                 renamed => Ok(renamed?),
             }
