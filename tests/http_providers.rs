@@ -165,7 +165,7 @@ fn the_streams_of_llama_cpp_are_read() {
     let (project, server) = Project::served();
     let stream = |name| Reply::Raw(200, String::new(), FakeProgram::sample(name));
     server.script([stream("llama-stream-length-no-usage.sse"), stream("llama-stream-stop.sse")]);
-    project.xc(&["spec", "csv", "--idea", IDEA]).exits(0).prints("about $0.00");
+    project.xc(&["spec", "csv", "--idea", IDEA]).exits(0).prints("$0.00");
     assert_has(&project.document("requirements"), "The capital of France is Paris.");
     assert!(!server.take_calls()[0].headers.contains_key("authorization"));
 }

@@ -21,7 +21,7 @@ use crate::history::{Differences, Restored, VersionList, VersionText};
 use crate::job::{Event, Plan, Prompt, RunRequest, Submitted};
 use crate::lock::{Lease, LeaseId, LockList};
 use crate::packet::PacketManifest;
-use crate::patch::PatchReport;
+use crate::patch::{FixupTexts, PatchReport};
 use crate::project::{
     Agent, CleanScope, Cleaned, Diagnosis, ProjectSetup, Registration, SpecSetup,
 };
@@ -158,6 +158,9 @@ api! {
     "spec.answer" fn answer(
         spec_id: SpecId, answers: Vec<Answer>, caller: Option<Caller>
     ) -> Clarified;
+
+    /// Gives each file that the pending fixups would change, as it is and as it would be.
+    "spec.fixups" fn fixups(spec_id: SpecId, caller: Option<Caller>) -> FixupTexts;
 
     /// Lints specs, or with no ids every spec. `disable` adds to the rules that the config switches off.
     "spec.check" fn check(

@@ -47,13 +47,7 @@ impl Gauge {
 
 impl fmt::Display for Gauge {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let about = if self.used.estimated { "about " } else { "" };
         let (calls, most) = (self.used.calls, count(self.daily_calls as usize, "call"));
-        write!(
-            f,
-            "{calls} of {most} and {about}{} of {}",
-            dollars(self.used.cost_usd),
-            dollars(self.daily_usd)
-        )
+        write!(f, "{calls} of {most} and {} of {}", self.used.cost(), dollars(self.daily_usd))
     }
 }

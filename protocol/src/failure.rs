@@ -77,6 +77,12 @@ impl Failure {
         Self::new(FailureKind::Cancelled, "the job was cancelled")
     }
 
+    /// For a client whose stream of a job's events has ended before the job.
+    pub fn daemon_gone() -> Self {
+        Self::failed("the daemon went away during the job")
+            .hint("run it again; finished phases are not redone")
+    }
+
     /// Passes all of its text through `change`.
     #[must_use]
     pub fn map_text(mut self, change: impl Fn(&str) -> String) -> Self {

@@ -13,6 +13,7 @@ use crate::patch::FileDiff;
 use crate::queue::Urgency;
 use crate::status::{Freshness, SpecProgress};
 use crate::task::{TaskInfo, TaskState};
+use crate::text::dollars;
 use crate::{Failure, JobId, Phase, SpecId};
 
 /// Work to do on one spec.
@@ -168,6 +169,14 @@ pub struct Usage {
     pub cost_usd: f64,
     /// Whether some of the cost is a guess, for want of a price or a token count.
     pub estimated: bool,
+}
+
+impl Usage {
+    /// "$0.12", or "about $0.12".
+    pub fn cost(self) -> String {
+        let about = if self.estimated && self.cost_usd > 0.0 { "about " } else { "" };
+        format!("{about}{}", dollars(self.cost_usd))
+    }
 }
 
 impl AddAssign for Usage {

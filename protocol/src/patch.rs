@@ -40,6 +40,22 @@ pub enum Effect {
     },
 }
 
+/// For an editor that makes its own diffs.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct FixupTexts {
+    pub files: Vec<FileTexts>,
+    /// Why each of the other diffs cannot be applied.
+    pub refusals: Vec<String>,
+}
+
+/// Both texts are redacted, and null where there is no file.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct FileTexts {
+    pub path: String,
+    pub before: Option<String>,
+    pub after: Option<String>,
+}
+
 impl FileDiff {
     /// "the diff for src/lib.rs cannot be applied: …", if that is so.
     pub fn refusal(&self) -> Option<String> {

@@ -40,6 +40,11 @@ impl Phase {
         format!("{}0-{self}.md", self as u8)
     }
 
+    /// The path of the phase's document within its spec's folder.
+    pub fn document_path(self) -> String {
+        format!("artifacts/{}", self.file_name())
+    }
+
     /// The phases before this one, in order.
     pub fn earlier(self) -> impl Iterator<Item = Self> {
         Self::ALL.into_iter().take_while(move |&phase| phase < self)

@@ -44,7 +44,7 @@ fn sums(heading: &str, rows: &BTreeMap<String, Usage>) -> String {
     let row = |(name, usage): (&String, &Usage)| {
         let (sent, written) =
             (render::amount(usage.tokens_input), render::amount(usage.tokens_output));
-        [render::inert(name), usage.calls.to_string(), sent, written, render::cost(*usage)]
+        [render::inert(name), usage.calls.to_string(), sent, written, usage.cost()]
     };
     table([heading, "calls", "tokens in", "tokens out", "cost"], rows.iter().map(row))
 }

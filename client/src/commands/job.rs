@@ -144,8 +144,7 @@ impl Following {
                 _ = &mut interruption => return Ok(false),
             };
             let Some(Ok(event)) = event else {
-                return Err(Failure::failed("the daemon went away during the run")
-                    .hint("run the command again; finished phases are not redone"));
+                return Err(Failure::daemon_gone());
             };
             self.live.show(&event);
             if let EventKind::Finished(report) = event.kind {

@@ -112,6 +112,10 @@ impl Server<'_> {
             let arguments = [json!({"uri": document.sibling(phase), "text": text})];
             let command = json!({"title": title, "command": command, "arguments": arguments});
             match at {
+                // Editors put no light bulb on each line for what is about the whole source.
+                Some(_) if text.is_empty() => {
+                    json!({"title": title, "kind": "source", "command": command})
+                }
                 Some(_) => json!({"title": title, "command": command}),
                 None => json!({"range": range(line, 0, 0), "command": command}),
             }

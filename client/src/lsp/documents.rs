@@ -65,9 +65,7 @@ impl<'a> Documents<'a> {
         let uri = uri.as_str()?;
         let path = percent_decode_str(uri.strip_prefix("file://")?).decode_utf8().ok()?;
         let path = Path::new(if cfg!(windows) { path.trim_start_matches('/') } else { &path });
-        let phase = Phase::ALL
-            .into_iter()
-            .find(|phase| path.ends_with(Path::new("artifacts").join(phase.file_name())))?;
+        let phase = Phase::ALL.into_iter().find(|phase| path.ends_with(phase.document_path()))?;
         let spec = path.ancestors().nth(2)?;
         let spec_id = spec.file_name()?.to_str()?.parse().ok()?;
         let session =

@@ -116,9 +116,7 @@ impl Server<'_> {
         };
         let job = &self.jobs.running[place];
         let event = event.unwrap_or_else(|| {
-            let failure = Failure::failed("the daemon went away during the job")
-                .hint("run it again; finished phases are not redone");
-            let report = RunReport::failed(job.document.spec_id.clone(), failure);
+            let report = RunReport::failed(job.document.spec_id.clone(), Failure::daemon_gone());
             Event { job_id: job.job_id, seq: 0, kind: EventKind::Finished(Box::new(report)) }
         });
         if self.editor.has("/initializationOptions/events") {
@@ -148,7 +146,12 @@ impl Server<'_> {
                 self.editor
                     .tell(&format!("The fixups are in {}", fixed.collect::<Vec<_>>().join(", ")));
             }
-            (None, Command::FinishTask | Command::ReopenTask) => {}
+            (None, Command::FinishTask | Command::ReopenTask) => {
+                let now = if command == Command::FinishTask { "done" } else { "open" };
+                run.tasks
+                    .first()
+                    .inspect(|task| self.editor.tell(&format!("Task {} is {now}", task.id)));
+            }
             _ => self.editor.tell(report::brief(run).trim_end()),
         }
     }

@@ -51,8 +51,7 @@ pub async fn wait(
                 let _ = context.peer.notify_progress(progress).await;
             }
         }
-        Err(Failure::failed("the daemon went away during the job")
-            .hint("call the tool again; finished phases are not redone"))
+        Err(Failure::daemon_gone())
     };
     match context.ct.run_until_cancelled(tokio::time::timeout(PATIENCE, finished)).await {
         Some(Ok(report)) => outcome(session, *report?),

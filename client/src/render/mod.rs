@@ -20,7 +20,6 @@ use serde::Serialize;
 use serde_json::json;
 use xchecker_protocol::Failure;
 use xchecker_protocol::job::Usage;
-use xchecker_protocol::text::dollars;
 
 #[derive(Debug, Clone)]
 pub struct Output {
@@ -138,11 +137,6 @@ pub fn amount(number: u64) -> String {
     }
 }
 
-pub fn cost(usage: Usage) -> String {
-    let about = if usage.estimated { "about " } else { "" };
-    format!("{about}{}", dollars(usage.cost_usd))
-}
-
 /// Tokens and cost, or nothing if there were none.
 fn usage(usage: Usage) -> String {
     if usage.tokens_input == 0 && usage.tokens_output == 0 {
@@ -152,6 +146,6 @@ fn usage(usage: Usage) -> String {
         "{} tokens in, {} out, {}",
         amount(usage.tokens_input),
         amount(usage.tokens_output),
-        cost(usage)
+        usage.cost()
     )
 }

@@ -14,7 +14,7 @@ pub fn describe(packet: &PacketManifest, verbose: bool) -> String {
     let PacketManifest { used_bytes, max_bytes, used_lines, max_lines, .. } = packet;
     let files = count(packet.distinct_files(), "file");
     let mut text = format!(
-        "Sent: {files}, {used_bytes} of {max_bytes} bytes, {used_lines} of {max_lines} lines\n"
+        "In the packet: {files}, {used_bytes} of {max_bytes} bytes, {used_lines} of {max_lines} lines\n"
     );
     let mut by_file = packet.files.clone();
     by_file

@@ -6,8 +6,8 @@ use xchecker_protocol::lock::LockInfo;
 use xchecker_protocol::queue::{JobInfo, JobState};
 use xchecker_protocol::text::roughly;
 
+use super::inert;
 use super::table::table;
-use super::{cost, inert};
 
 /// Without `--verbose`, how many ended jobs are listed.
 const RECENT: usize = 10;
@@ -52,7 +52,7 @@ fn job_row(job: &JobInfo) -> [String; 8] {
         job.phase.map(|phase| phase.to_string()).unwrap_or_default(),
         ago(job.submitted_at),
         if_called(job.usage.calls.to_string()),
-        if_called(cost(job.usage)),
+        if_called(job.usage.cost()),
         inert(note.unwrap_or_default()),
     ]
 }

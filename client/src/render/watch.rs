@@ -11,7 +11,7 @@ use xchecker_protocol::text::count;
 use xchecker_protocol::watch::{Activity, WatchStatus, WatchedSpec};
 
 use super::live::Live;
-use super::{Output, cost, inert, listed, progress, status};
+use super::{Output, inert, listed, progress, status};
 
 /// What the board leaves of the terminal's height for its other lines, and for the runs'.
 const OTHER_LINES: usize = 10;
@@ -64,7 +64,7 @@ fn spent(watch: &WatchStatus) -> String {
         _ if watch.request.mark_only => "It only marks, and spends nothing.".into(),
         0 => "It has made no call.".into(),
         calls => {
-            format!("It has made {}, for {}.", count(calls as usize, "call"), cost(watch.usage))
+            format!("It has made {}, for {}.", count(calls as usize, "call"), watch.usage.cost())
         }
     }
 }

@@ -10,6 +10,7 @@ use xchecker_protocol::budget::Gauge;
 use xchecker_protocol::job::{Event, EventKind, Goal, RunRequest};
 use xchecker_protocol::queue::JobInfo;
 use xchecker_protocol::status::SpecProgress;
+use xchecker_protocol::watch::{WatchRequest, WatchStatus};
 use xchecker_protocol::{Failure, JobId, Phase, SpecId};
 
 use crate::app::App;
@@ -66,19 +67,21 @@ impl<'a> Board<'a> {
         })
     }
 
+    /// A watch that runs nothing tells of each change to a spec, whoever has made it.
+    pub async fn watch(&self) -> Result<Subscription<WatchStatus>, Failure> {
+        let request = WatchRequest { mark_only: true, ..WatchRequest::default() };
+        Ok(self.daemon.watch(Some(request), self.app.caller()).await?)
+    }
+
     /// The cursor stays on its spec.
-    pub async fn refresh(&mut self) -> Result<(), Failure> {
+    pub fn take_specs(&mut self, watch: WatchStatus) {
         let selected = self.selected().ok();
-        self.specs = self.daemon.list(self.app.caller()).await?.specs;
-        self.specs
-            .retain(|spec| self.only.as_ref().is_none_or(|only| only.contains(&spec.spec_id)));
-        self.row = self
-            .specs
-            .iter()
-            .position(|spec| Some(&spec.spec_id) == selected.as_ref())
-            .unwrap_or(0);
-        self.spent = Some(self.daemon.budget(Some(1), self.app.caller()).await?.today);
-        Ok(())
+        let is_shown = |spec: &SpecProgress| {
+            self.only.as_ref().is_none_or(|only| only.contains(&spec.spec_id))
+        };
+        self.specs = watch.specs.into_iter().map(|spec| spec.progress).filter(is_shown).collect();
+        let row = self.specs.iter().position(|spec| Some(&spec.spec_id) == selected.as_ref());
+        self.row = row.unwrap_or(0);
     }
 
     pub async fn take_jobs(&mut self, jobs: Vec<JobInfo>) -> Result<(), Failure> {
@@ -88,7 +91,8 @@ impl<'a> Board<'a> {
                 self.events.push(self.daemon.follow(job.job_id, None).await?);
             }
         }
-        self.refresh().await
+        self.spent = Some(self.daemon.budget(Some(1), self.app.caller()).await?.today);
+        Ok(())
     }
 
     pub async fn take_events(&mut self, events: Vec<Event>) -> Result<(), Failure> {
@@ -167,7 +171,7 @@ impl<'a> Board<'a> {
 
     pub async fn document(&self) -> Result<PathBuf, Failure> {
         let status = self.daemon.status(self.selected()?, self.app.caller()).await?;
-        let path = status.spec_path.join("artifacts").join(self.phase.file_name());
+        let path = status.spec_path.join(self.phase.document_path());
         let written = status.progress.freshness(self.phase).map(|_| path);
         written.ok_or_else(|| {
             Failure::usage(format!("{} has no document yet", self.phase)).hint("r writes it")

@@ -6,10 +6,7 @@ mod view;
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
-use crossterm::event::{
-    DisableFocusChange, EnableFocusChange, Event as Input, EventStream, KeyCode, KeyEvent,
-    KeyModifiers,
-};
+use crossterm::event::{Event as Input, EventStream, KeyCode, KeyEvent, KeyModifiers};
 use futures_util::{FutureExt, StreamExt};
 use ratatui::DefaultTerminal;
 use xchecker_protocol::api::ApiClient;
@@ -34,12 +31,9 @@ pub async fn run(app: &App, only: Option<Vec<SpecId>>) -> Result<ExitCode, Failu
             .hint("`xc status` and `xc jobs` print the same"));
     }
     let mut board = Board::new(app, jobs::daemon(app).await?, only);
-    board.refresh().await?;
     loop {
         let mut terminal = ratatui::try_init().map_err(unusable)?;
-        let _ = crossterm::execute!(io::stdout(), EnableFocusChange);
         let leave = show(&mut terminal, &mut board).await;
-        let _ = crossterm::execute!(io::stdout(), DisableFocusChange);
         ratatui::restore();
         drop(terminal);
         match leave? {
@@ -53,20 +47,33 @@ fn unusable(error: io::Error) -> Failure {
     Failure::failed(format!("cannot use the terminal: {error}"))
 }
 
+fn stopped() -> Failure {
+    Failure::failed("the daemon has stopped").hint("run the command again")
+}
+
 async fn show(terminal: &mut DefaultTerminal, board: &mut Board<'_>) -> Result<Leave, Failure> {
     let (mut inputs, mut queue) = (EventStream::new(), board.daemon.queue().await?);
+    let mut specs = board.watch().await?;
+    specs.next().await.into_iter().flatten().for_each(|first| board.take_specs(first));
     loop {
         terminal.draw(|frame| view::draw(frame, board)).map_err(unusable)?;
         let outcome = tokio::select! {
             input = inputs.next() => match input.transpose().map_err(unusable)? {
                 Some(Input::Key(key)) if key.is_press() => press(board, key).await,
-                Some(Input::FocusGained) => board.refresh().await.map(|()| None),
                 Some(_) => Ok(None),
                 None => return Ok(Leave::Quit),
             },
+            watch = specs.next() => {
+                match watch {
+                    Some(Ok(watch)) => board.take_specs(watch),
+                    // `xc watch --stop` ends every watch.
+                    _ => specs = board.watch().await.map_err(|_| stopped())?,
+                }
+                Ok(None)
+            },
             list = queue.next() => match list {
                 Some(Ok(list)) => board.take_jobs(list.jobs).await.map(|()| None),
-                _ => return Err(Failure::failed("the daemon has stopped").hint("run the command again")),
+                _ => return Err(stopped()),
             },
             Some(Ok(first)) = board.events.next() => {
                 // All that has come is drawn at once.
@@ -102,7 +109,6 @@ async fn press(board: &mut Board<'_>, key: KeyEvent) -> Result<Option<Leave>, Fa
         KeyCode::Char('c') => board.cancel().await?,
         KeyCode::Char('a') => board.approve().await?,
         KeyCode::Char('d') => board.show_diff().await?,
-        KeyCode::Char('g') => board.refresh().await?,
         KeyCode::Char('o') | KeyCode::Enter => {
             return Ok(Some(Leave::Edit(board.document().await?)));
         }

@@ -10,8 +10,7 @@ use ratatui::widgets::{Block, Borders, Paragraph, Wrap};
 use super::board::Board;
 use crate::render::{inert, queue, status};
 
-const KEYS: &str =
-    "←↓↑→ move  r run to here  c cancel  a approve  o open  d diff  g reload  q quit";
+const KEYS: &str = "←↓↑→ move  r run to here  c cancel  a approve  o open  d diff  q quit";
 /// From this width on, the output is beside the tables.
 const WIDE: u16 = 160;
 
@@ -37,7 +36,7 @@ pub fn draw(frame: &mut Frame<'_>, board: &Board<'_>) {
         |rows: usize, most: u16| Constraint::Length((rows.max(1) + 3).min(most.into()) as u16);
     let most = if is_wide { body.height * 2 / 3 } else { body.height * 2 / 5 };
     let queue =
-        if is_wide { Constraint::Fill(1) } else { fitting(board.jobs.len(), body.height / 4) };
+        if is_wide { Constraint::Fill(1) } else { fitting(board.jobs.len(), body.height / 3) };
     let [top, middle, low] = Layout::vertical([
         fitting(board.specs.len(), most),
         queue,
@@ -98,17 +97,21 @@ fn specs(frame: &mut Frame<'_>, area: Rect, board: &Board<'_>) {
     let table = coloured(&status::matrix(rows));
     let (header, name) = (table.lines[0].to_string(), board.phase.name());
     let column = header.find(name).unwrap_or_default() as u16;
+    let cut: Vec<bool> = table.iter().map(|line| line.width() > area.width.into()).collect();
     frame.render_widget(table, area);
+    for (row, _) in area.rows().zip(cut).filter(|(_, is_cut)| *is_cut) {
+        frame.render_widget(Line::raw("…").right_aligned(), row);
+    }
     let y = area.y + 1 + (board.row - first) as u16;
     let cursor = Rect::new(area.x + column, y, name.len().max("drifted".len()) as u16, 1);
     frame
         .buffer_mut()
         .set_style(Rect { y, height: 1, ..area }.intersection(area), Style::new().bold());
-    frame.buffer_mut().set_style(cursor.intersection(area), Style::new().reversed());
+    frame.buffer_mut().set_style(cursor.intersection(area), Style::reset().bold().reversed());
 }
 
 fn jobs(frame: &mut Frame<'_>, area: Rect, board: &Board<'_>) {
-    let area = pane(frame, area, "Jobs", "");
+    let area = pane(frame, Rect { height: area.height.saturating_sub(1), ..area }, "Jobs", "");
     let mut shown = board.jobs.clone();
     shown.sort_by_key(|job| {
         (job.state.has_ended(), job.state.has_ended().then_some(std::cmp::Reverse(job.job_id)))
@@ -129,7 +132,9 @@ fn output(frame: &mut Frame<'_>, area: Rect, board: &Board<'_>) {
     };
     let area = pane(frame, area, &format!("{id}: {}", output.activity), "");
     let tail = output.text.rmatch_indices('\n').nth(area.height.into()).map_or(0, |(at, _)| at + 1);
-    let text = wrapped(output.text[tail..].trim_start_matches('\n'), area);
+    let mut text = wrapped(output.text[tail..].trim_start_matches('\n'), area);
+    let headings = text.lines.iter_mut().filter(|line| line.to_string().starts_with('#'));
+    headings.for_each(|line| line.style = Style::new().bold().cyan());
     let above = text.height().saturating_sub(area.height.into());
     frame.render_widget(
         Paragraph::new(text).scroll((above.try_into().unwrap_or(u16::MAX), 0)),

@@ -22,7 +22,7 @@ use xchecker_protocol::history::{Differences, Restored, VersionList, VersionText
 use xchecker_protocol::job::{Goal, Plan, Prompt, RunRequest, Submitted};
 use xchecker_protocol::lock::{Lease, LeaseId, LockList};
 use xchecker_protocol::packet::PacketManifest;
-use xchecker_protocol::patch::PatchReport;
+use xchecker_protocol::patch::{FixupTexts, PatchReport};
 use xchecker_protocol::project::{
     Agent, CleanScope, Cleaned, Diagnosis, ProjectSetup, Registration, SpecSetup,
 };
@@ -73,6 +73,20 @@ impl Handlers {
     }
 }
 
+/// Declares methods whose last parameter is the caller, each as an expression of its project.
+macro_rules! on_the_project {
+    ($self:ident, $project:ident; $($method:ident($($param:ident: $type:ty),*) -> $result:ty = $body:expr;)+) => {$(
+        fn $method(&$self, $($param: $type,)* caller: Option<Caller>) -> Result<$result, Failure> {
+            $self.with_project(caller, |$project| $body)
+        }
+    )+};
+}
+
+/// A switch that is left out is off.
+fn on(switch: Option<bool>) -> bool {
+    switch.unwrap_or_default()
+}
+
 fn wait<T>(future: impl Future<Output = T>) -> T {
     Handle::current().block_on(future)
 }
@@ -116,18 +130,6 @@ impl ApiServer for Handlers {
         wait(self.jobs.stop(mode.unwrap_or_default()))
     }
 
-    fn init_project(&self, caller: Option<Caller>) -> Result<ProjectSetup, Failure> {
-        self.with_project(caller, |project| setup::project(&self.engine, project))
-    }
-
-    fn register(
-        &self,
-        agents: Vec<Agent>,
-        caller: Option<Caller>,
-    ) -> Result<Registration, Failure> {
-        self.with_project(caller, |project| setup::agents::register(&project.root, &agents))
-    }
-
     fn doctor(&self, caller: Option<Caller>) -> Result<Diagnosis, Failure> {
         let project = Project::load(&self.host, caller.unwrap_or_default());
         let location = &self.host.location;
@@ -135,313 +137,79 @@ impl ApiServer for Handlers {
         Ok(wait(doctor::diagnose(&self.engine, &location.state_dir, project, &torn)))
     }
 
-    fn query_context(
-        &self,
-        query: String,
-        caller: Option<Caller>,
-    ) -> Result<PacketManifest, Failure> {
-        self.with_project(caller, |project| self.engine.query_context(project, query))
-    }
+    on_the_project! { self, project;
+        init_project() -> ProjectSetup = setup::project(&self.engine, project);
+        register(agents: Vec<Agent>) -> Registration = setup::agents::register(&project.root, &agents);
+        query_context(query: String) -> PacketManifest = self.engine.query_context(project, query);
+        budget(days: Option<u16>) -> Spending = llm::spending(project, days.unwrap_or(30));
+        trust() -> Trust = Ok(project.trust());
+        grant_trust() -> Trust = project.grant_trust();
+        revoke_trust() -> Trust = project.revoke_trust();
 
-    fn list(&self, caller: Option<Caller>) -> Result<SpecList, Failure> {
-        self.with_project(caller, spec::list)
-    }
-
-    fn status(&self, spec_id: SpecId, caller: Option<Caller>) -> Result<SpecStatus, Failure> {
-        self.with_project(caller, |project| wait(self.engine.status(project, &spec_id)))
-    }
-
-    fn init_spec(
-        &self,
-        spec_id: SpecId,
-        create_lock: Option<bool>,
-        caller: Option<Caller>,
-    ) -> Result<SpecSetup, Failure> {
-        self.with_project(caller, |project| {
-            wait(setup::spec(&self.engine, project, spec_id, create_lock.unwrap_or_default()))
-        })
-    }
-
-    fn clean(
-        &self,
-        spec_id: SpecId,
-        scope: Option<CleanScope>,
-        dry_run: Option<bool>,
-        force: Option<bool>,
-        caller: Option<Caller>,
-    ) -> Result<Cleaned, Failure> {
-        self.with_project(caller, |project| {
-            let dry_run = dry_run.unwrap_or_default();
-            if !dry_run {
-                wait(self.jobs.make_way(spec_id.clone(), force.unwrap_or_default()))?;
+        list() -> SpecList = spec::list(project);
+        status(id: SpecId) -> SpecStatus = wait(self.engine.status(project, &id));
+        init_spec(id: SpecId, create_lock: Option<bool>) -> SpecSetup =
+            wait(setup::spec(&self.engine, project, id, on(create_lock)));
+        clean(id: SpecId, scope: Option<CleanScope>, dry_run: Option<bool>, force: Option<bool>) -> Cleaned = {
+            if !on(dry_run) {
+                wait(self.jobs.make_way(id.clone(), on(force)))?;
             }
-            setup::clean(project, spec_id, scope.unwrap_or_default(), dry_run)
-        })
-    }
+            setup::clean(project, id, scope.unwrap_or_default(), on(dry_run))
+        };
+        context(id: SpecId, phase: Option<Phase>) -> PacketManifest = self.engine.context(project, &id, phase);
+        prompt(id: SpecId, phase: Phase, idea: Option<String>, fresh: Option<bool>) -> Prompt = {
+            let request = RunRequest { idea, fresh: on(fresh), ..RunRequest::new(id, Goal::Phase(phase)) };
+            self.engine.prompt(project, &request, phase)
+        };
+        why(id: SpecId, phase: Option<Phase>) -> Explanation = spec::why(project, &id, phase);
+        verify(ids: Option<Vec<SpecId>>) -> Verification = spec::verify(project, ids.unwrap_or_default());
+        approve(id: SpecId, phase: Phase, revoke: Option<bool>) -> SpecProgress =
+            spec::approve(project, &id, phase, on(revoke));
+        answer(id: SpecId, answers: Vec<Answer>) -> Clarified = spec::answer(project, &id, &answers);
+        fixups(id: SpecId) -> FixupTexts = spec::fixup_texts(project, &id);
 
-    fn context(
-        &self,
-        spec_id: SpecId,
-        phase: Option<Phase>,
-        caller: Option<Caller>,
-    ) -> Result<PacketManifest, Failure> {
-        self.with_project(caller, |project| self.engine.context(project, &spec_id, phase))
-    }
+        check(ids: Option<Vec<SpecId>>, disable: Option<Vec<Rule>>) -> CheckReport =
+            self.engine.check(project, ids.unwrap_or_default(), &disable.unwrap_or_default());
+        check_drafts(id: SpecId, drafts: Option<Drafts>, typing: Option<bool>) -> CheckReport =
+            self.engine.check_drafts(project, &id, drafts.unwrap_or_default(), on(typing));
+        symbols(id: SpecId, drafts: Option<Drafts>) -> Symbols =
+            spec::symbols(project, &id, drafts.unwrap_or_default());
+        trace(id: SpecId) -> Trace = Ok(trace::trace(project, &Snapshot::of_existing(project, &id)?));
+        gate(request: Option<GateRequest>) -> GateReport =
+            gate::gate(&self.engine, project, &request.unwrap_or_default());
+        import(path: PathBuf, id: Option<SpecId>, dry_run: Option<bool>) -> ImportReport =
+            spec::import(project, &path, id, on(dry_run));
+        export(id: SpecId, format: Option<ExportFormat>) -> Export =
+            export::export(project, &id, format.unwrap_or_default());
+        tasks(id: SpecId) -> TaskList = spec::tasks::list(project, &id);
+        next_task(id: SpecId, task: Option<String>) -> NextTask =
+            self.engine.next_task(project, &id, task.as_deref());
 
-    fn prompt(
-        &self,
-        spec_id: SpecId,
-        phase: Phase,
-        idea: Option<String>,
-        fresh: Option<bool>,
-        caller: Option<Caller>,
-    ) -> Result<Prompt, Failure> {
-        let fresh = fresh.unwrap_or_default();
-        let request = RunRequest { idea, fresh, ..RunRequest::new(spec_id, Goal::Phase(phase)) };
-        self.with_project(caller, |project| self.engine.prompt(project, &request, phase))
-    }
+        init_workspace(name: String) -> WorkspaceStatus = self.workspaces.init(project, &name);
+        add_to_workspace(id: SpecId, tags: Option<Vec<String>>, force: Option<bool>, file: Option<PathBuf>)
+            -> WorkspaceStatus =
+            self.workspaces.add(project, file.as_deref(), &id, tags.unwrap_or_default(), on(force));
+        workspace_status(tags: Option<Vec<String>>, file: Option<PathBuf>) -> WorkspaceStatus =
+            self.workspaces.tagged(project, file.as_deref(), &tags.unwrap_or_default());
+        timeline(id: SpecId) -> Timeline = workspace::timeline(project, &id);
+        templates() -> TemplateList = templates::list(project);
+        init_from_template(template: String, id: SpecId, idea: Option<String>) -> Started =
+            templates::init(project, &template, id, idea.as_deref());
 
-    fn why(
-        &self,
-        spec_id: SpecId,
-        phase: Option<Phase>,
-        caller: Option<Caller>,
-    ) -> Result<Explanation, Failure> {
-        self.with_project(caller, |project| spec::why(project, &spec_id, phase))
-    }
+        history(id: SpecId, phase: Option<Phase>) -> VersionList = Versions::of(project, &id)?.list(phase);
+        version(id: SpecId, number: usize) -> VersionText = Versions::of(project, &id)?.show(number);
+        diff(id: SpecId, from: Option<usize>, to: Option<usize>, phase: Option<Phase>) -> Differences =
+            Versions::of(project, &id)?.diff(from, to, phase);
+        restore(id: SpecId, numbers: Vec<usize>) -> Restored = Versions::of(project, &id)?.restore(&numbers);
+        patch(reply: String, apply: Option<bool>) -> PatchReport = spec::patch(project, &reply, on(apply));
+        undo(dry_run: Option<bool>) -> PatchReport = spec::undo(project, on(dry_run));
 
-    fn verify(
-        &self,
-        spec_ids: Option<Vec<SpecId>>,
-        caller: Option<Caller>,
-    ) -> Result<Verification, Failure> {
-        self.with_project(caller, |project| spec::verify(project, spec_ids.unwrap_or_default()))
-    }
-
-    fn approve(
-        &self,
-        spec_id: SpecId,
-        phase: Phase,
-        revoke: Option<bool>,
-        caller: Option<Caller>,
-    ) -> Result<SpecProgress, Failure> {
-        self.with_project(caller, |project| {
-            spec::approve(project, &spec_id, phase, revoke.unwrap_or_default())
-        })
-    }
-
-    fn answer(
-        &self,
-        spec_id: SpecId,
-        answers: Vec<Answer>,
-        caller: Option<Caller>,
-    ) -> Result<Clarified, Failure> {
-        self.with_project(caller, |project| spec::answer(project, &spec_id, &answers))
-    }
-
-    fn check(
-        &self,
-        spec_ids: Option<Vec<SpecId>>,
-        disable: Option<Vec<Rule>>,
-        caller: Option<Caller>,
-    ) -> Result<CheckReport, Failure> {
-        let (ids, disable) = (spec_ids.unwrap_or_default(), disable.unwrap_or_default());
-        self.with_project(caller, |project| self.engine.check(project, ids, &disable))
-    }
-
-    fn check_drafts(
-        &self,
-        spec_id: SpecId,
-        drafts: Option<Drafts>,
-        typing: Option<bool>,
-        caller: Option<Caller>,
-    ) -> Result<CheckReport, Failure> {
-        let (drafts, typing) = (drafts.unwrap_or_default(), typing.unwrap_or_default());
-        self.with_project(caller, |project| {
-            self.engine.check_drafts(project, &spec_id, drafts, typing)
-        })
-    }
-
-    fn symbols(
-        &self,
-        spec_id: SpecId,
-        drafts: Option<Drafts>,
-        caller: Option<Caller>,
-    ) -> Result<Symbols, Failure> {
-        self.with_project(caller, |project| {
-            spec::symbols(project, &spec_id, drafts.unwrap_or_default())
-        })
-    }
-
-    fn trace(&self, spec_id: SpecId, caller: Option<Caller>) -> Result<Trace, Failure> {
-        self.with_project(caller, |project| {
-            Ok(trace::trace(project, &Snapshot::of_existing(project, &spec_id)?))
-        })
-    }
-
-    fn gate(
-        &self,
-        request: Option<GateRequest>,
-        caller: Option<Caller>,
-    ) -> Result<GateReport, Failure> {
-        self.with_project(caller, |project| {
-            gate::gate(&self.engine, project, &request.unwrap_or_default())
-        })
-    }
-
-    fn import(
-        &self,
-        path: PathBuf,
-        spec_id: Option<SpecId>,
-        dry_run: Option<bool>,
-        caller: Option<Caller>,
-    ) -> Result<ImportReport, Failure> {
-        self.with_project(caller, |project| {
-            spec::import(project, &path, spec_id, dry_run.unwrap_or_default())
-        })
-    }
-
-    fn export(
-        &self,
-        spec_id: SpecId,
-        format: Option<ExportFormat>,
-        caller: Option<Caller>,
-    ) -> Result<Export, Failure> {
-        self.with_project(caller, |project| {
-            export::export(project, &spec_id, format.unwrap_or_default())
-        })
-    }
-
-    fn tasks(&self, spec_id: SpecId, caller: Option<Caller>) -> Result<TaskList, Failure> {
-        self.with_project(caller, |project| spec::tasks::list(project, &spec_id))
-    }
-
-    fn next_task(
-        &self,
-        spec_id: SpecId,
-        task: Option<String>,
-        caller: Option<Caller>,
-    ) -> Result<NextTask, Failure> {
-        self.with_project(caller, |project| {
-            self.engine.next_task(project, &spec_id, task.as_deref())
-        })
-    }
-
-    fn init_workspace(
-        &self,
-        name: String,
-        caller: Option<Caller>,
-    ) -> Result<WorkspaceStatus, Failure> {
-        self.with_project(caller, |project| self.workspaces.init(project, &name))
-    }
-
-    fn add_to_workspace(
-        &self,
-        spec_id: SpecId,
-        tags: Option<Vec<String>>,
-        force: Option<bool>,
-        workspace: Option<PathBuf>,
-        caller: Option<Caller>,
-    ) -> Result<WorkspaceStatus, Failure> {
-        let (tags, force) = (tags.unwrap_or_default(), force.unwrap_or_default());
-        self.with_project(caller, |project| {
-            self.workspaces.add(project, workspace.as_deref(), &spec_id, tags, force)
-        })
-    }
-
-    fn workspace_status(
-        &self,
-        tags: Option<Vec<String>>,
-        workspace: Option<PathBuf>,
-        caller: Option<Caller>,
-    ) -> Result<WorkspaceStatus, Failure> {
-        self.with_project(caller, |project| {
-            self.workspaces.tagged(project, workspace.as_deref(), &tags.unwrap_or_default())
-        })
-    }
-
-    fn timeline(&self, spec_id: SpecId, caller: Option<Caller>) -> Result<Timeline, Failure> {
-        self.with_project(caller, |project| workspace::timeline(project, &spec_id))
-    }
-
-    fn templates(&self, caller: Option<Caller>) -> Result<TemplateList, Failure> {
-        self.with_project(caller, templates::list)
-    }
-
-    fn init_from_template(
-        &self,
-        template: String,
-        spec_id: SpecId,
-        idea: Option<String>,
-        caller: Option<Caller>,
-    ) -> Result<Started, Failure> {
-        self.with_project(caller, |project| {
-            templates::init(project, &template, spec_id, idea.as_deref())
-        })
-    }
-
-    fn history(
-        &self,
-        spec_id: SpecId,
-        phase: Option<Phase>,
-        caller: Option<Caller>,
-    ) -> Result<VersionList, Failure> {
-        self.with_project(caller, |project| Versions::of(project, &spec_id)?.list(phase))
-    }
-
-    fn version(
-        &self,
-        spec_id: SpecId,
-        number: usize,
-        caller: Option<Caller>,
-    ) -> Result<VersionText, Failure> {
-        self.with_project(caller, |project| Versions::of(project, &spec_id)?.show(number))
-    }
-
-    fn diff(
-        &self,
-        spec_id: SpecId,
-        from: Option<usize>,
-        to: Option<usize>,
-        phase: Option<Phase>,
-        caller: Option<Caller>,
-    ) -> Result<Differences, Failure> {
-        self.with_project(caller, |project| Versions::of(project, &spec_id)?.diff(from, to, phase))
-    }
-
-    fn restore(
-        &self,
-        spec_id: SpecId,
-        numbers: Vec<usize>,
-        caller: Option<Caller>,
-    ) -> Result<Restored, Failure> {
-        self.with_project(caller, |project| Versions::of(project, &spec_id)?.restore(&numbers))
-    }
-
-    fn patch(
-        &self,
-        reply: String,
-        apply: Option<bool>,
-        caller: Option<Caller>,
-    ) -> Result<PatchReport, Failure> {
-        self.with_project(caller, |project| spec::patch(project, &reply, apply.unwrap_or_default()))
-    }
-
-    fn undo(&self, dry_run: Option<bool>, caller: Option<Caller>) -> Result<PatchReport, Failure> {
-        self.with_project(caller, |project| spec::undo(project, dry_run.unwrap_or_default()))
-    }
-
-    fn plan(&self, request: RunRequest, caller: Option<Caller>) -> Result<Plan, Failure> {
-        self.with_project(caller, |project| wait(self.engine.plan(project, &request)))
-    }
-
-    fn submit(&self, request: RunRequest, caller: Option<Caller>) -> Result<Submitted, Failure> {
-        self.with_project(caller, |project| {
+        plan(request: RunRequest) -> Plan = wait(self.engine.plan(project, &request));
+        submit(request: RunRequest) -> Submitted = {
             let provider = self.engine.admit(project, &request)?;
-            let job_id =
-                wait(self.jobs.submit(Work { project: project.clone(), request, provider }))?;
+            let job_id = wait(self.jobs.submit(Work { project: project.clone(), request, provider }))?;
             Ok(Submitted { job_id })
-        })
+        };
     }
 
     fn cancel(&self, job_id: JobId) -> Result<bool, Failure> {
@@ -495,7 +263,7 @@ impl ApiServer for Handlers {
                 holder: holder.chars().take(MAX_HOLDER_CHARS).collect(),
                 ttl:
                     ttl(ttl_seconds)?.unwrap_or(project.config.defaults.lock_ttl_seconds.seconds()),
-                force: force.unwrap_or_default(),
+                force: on(force),
                 client: presence(connection),
             }))
         })
@@ -516,22 +284,6 @@ impl ApiServer for Handlers {
 
     fn locks(&self) -> Result<LockList, Failure> {
         Ok(LockList { locks: wait(self.jobs.locks())? })
-    }
-
-    fn budget(&self, days: Option<u16>, caller: Option<Caller>) -> Result<Spending, Failure> {
-        self.with_project(caller, |project| llm::spending(project, days.unwrap_or(30)))
-    }
-
-    fn trust(&self, caller: Option<Caller>) -> Result<Trust, Failure> {
-        self.with_project(caller, |project| Ok(project.trust()))
-    }
-
-    fn grant_trust(&self, caller: Option<Caller>) -> Result<Trust, Failure> {
-        self.with_project(caller, Project::grant_trust)
-    }
-
-    fn revoke_trust(&self, caller: Option<Caller>) -> Result<Trust, Failure> {
-        self.with_project(caller, Project::revoke_trust)
     }
 
     fn discover(&self) -> Result<serde_json::Value, Failure> {

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use xchecker_protocol::Failure;
 use xchecker_protocol::project::{Agent, Registration};
 
+use crate::spec::outline::span_of;
 use crate::store::{StoreError, files};
 
 const INSTRUCTIONS: &str = include_str!("agents.md");
@@ -57,8 +58,7 @@ pub fn register(root: &Path, agents: &[Agent]) -> Result<Registration, Failure> 
         }
     }
     for (path, new, old) in writes {
-        files::stage(&path, new.as_bytes(), path.metadata().ok().as_ref().and_then(files::mode))?;
-        files::publish(&path, old.as_deref())?;
+        files::write_seen(&path, old.as_deref(), new.as_bytes())?;
     }
     Ok(done)
 }
@@ -108,19 +108,17 @@ fn in_json(text: &str, args: &[&str]) -> Result<Option<String>, String> {
     let text = if text.trim().is_empty() { "{}\n" } else { text };
     let members = |object| {
         serde_json::from_str::<HashMap<String, &RawValue>>(object)
-            .map_err(|error| error.to_string())
+            .map_err(|error| format!("it is not a JSON object with no comments ({error})"))
     };
     let server: Value = json!({"type": "stdio", "command": "xc", "args": args});
     let entry = format!("\n    \"{NAME}\": {server}");
     let (object, added, margin) = match members(text)?.get("mcpServers") {
+        Some(servers) if members(servers.get())?.contains_key(NAME) => return Ok(None),
         Some(servers) => (servers.get(), entry, "  "),
         None => (text.trim_start(), format!("\n  \"mcpServers\": {{{entry}\n  }}"), ""),
     };
-    let others = members(object)?;
-    if !margin.is_empty() && others.contains_key(NAME) {
-        return Ok(None);
-    }
-    let added = if others.is_empty() { format!("{added}\n{margin}") } else { format!("{added},") };
-    let (before, after) = text.split_at(object.as_ptr().addr() - text.as_ptr().addr() + 1);
+    let is_alone = members(object)?.is_empty();
+    let added = if is_alone { format!("{added}\n{margin}") } else { format!("{added},") };
+    let (before, after) = text.split_at(span_of(text, object).start + 1);
     Ok(Some([before, &like(text, &added), after].concat()))
 }

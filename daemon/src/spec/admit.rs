@@ -9,7 +9,7 @@ use super::snapshot::Snapshot;
 use super::{Engine, goal, outline, tasks};
 use crate::config::{Project, ProviderKind};
 use crate::llm::Provider;
-use crate::store::{SpecDir, document_path};
+use crate::store::SpecDir;
 
 /// Checks the settings of each phase that may run. Returns the provider that they would call.
 pub fn provider(
@@ -109,7 +109,7 @@ fn ready_for(project: &Project, snapshot: &Snapshot, phase: Phase) -> Result<(),
     }
     if let Some(unapproved) = snapshot.approval_awaited(project, phase) {
         return Err(Failure::usage(format!("{phase} waits until {unapproved} is approved"))
-            .at(snapshot.dir.public_path(&document_path(unapproved)))
+            .at(snapshot.dir.public_path(&unapproved.document_path()))
             .hint(format!("read it, then: xc approve {id} --phase {unapproved}")));
     }
     Ok(())

@@ -11,7 +11,6 @@ use super::run::Run;
 use super::snapshot::Snapshot;
 use super::{draft, fixup, goal};
 use crate::hooks::{Hook, When};
-use crate::store::document_path;
 use crate::store::receipt::{Lineage, Receipt};
 
 pub struct Attempt<'a> {
@@ -74,7 +73,7 @@ impl Attempt<'_> {
             run.spec.id
         );
         let outcome = self.run_hook(hook, &before, &hint).await?;
-        let within = document_path(phase);
+        let within = phase.document_path();
         if let Some(written) = before.document(phase)
             && run.spec.text(&within)?.is_none()
         {

@@ -15,7 +15,7 @@ use super::snapshot::Snapshot;
 use super::{handover, prompt, validate};
 use crate::llm::{Conversation, FollowUp, Request};
 use crate::store::receipt::{LlmRecord, Receipt};
-use crate::store::{Hash, History, StoreError, document_path};
+use crate::store::{Hash, History, StoreError};
 
 const MAX_REPAIRS: usize = 2;
 
@@ -33,7 +33,7 @@ pub async fn write(
         task: Task::of(run.request, snapshot, phase),
         current: brief::shown(snapshot, phase).unwrap_or_default(),
     };
-    let desk = &mut Desk { run, receipt, within: document_path(phase) };
+    let desk = &mut Desk { run, receipt, within: phase.document_path() };
     if let Goal::Reply { text, .. } = &run.request.goal {
         return draft.take_reply(desk, text);
     }
@@ -161,7 +161,7 @@ impl Draft<'_> {
 
     fn lost_edits(&self, new: &str) -> Result<Option<String>, Failure> {
         let (history, id) = (History::of(self.run.spec)?, &self.run.spec.id);
-        let mut versions = history.accepted(&document_path(self.phase));
+        let mut versions = history.accepted(&self.phase.document_path());
         let written = versions
             .find(|version| version.origin != Origin::Edited)
             .map(|version| history.text(version));

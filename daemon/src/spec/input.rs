@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use xchecker_protocol::Phase;
 use xchecker_protocol::location::STATE_DIR;
 
-use crate::store::{IDEA_FILE, PRINCIPLES_FILE, SpecDir, document_path};
+use crate::store::{IDEA_FILE, PRINCIPLES_FILE, SpecDir};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Input {
@@ -37,7 +37,7 @@ impl Input {
         match self {
             Self::Idea => IDEA_FILE.into(),
             Self::Principles => PRINCIPLES_FILE.into(),
-            Self::Document(phase) => document_path(phase),
+            Self::Document(phase) => phase.document_path(),
         }
     }
 

@@ -53,6 +53,7 @@ pub use self::design::Sections;
 use self::doings::Doings;
 use self::drift::Repository;
 pub use self::drift::Sent;
+pub use self::fixup::texts as fixup_texts;
 pub use self::idea::checked as checked_text;
 pub use self::import::import;
 use self::lint::{Linted, Survey};

@@ -6,7 +6,7 @@ use xchecker_protocol::{Failure, FailureKind, Phase, SpecId};
 use super::fixup;
 use crate::config::Project;
 use crate::patch::{self, Change, Changes, FilePatch, Journal, Tree, Undo, Workspace};
-use crate::store::{self, SpecDir, SpecWriter, document_path};
+use crate::store::{self, SpecDir, SpecWriter};
 
 const MAX_REPLY_BYTES: usize = 2 << 20;
 
@@ -17,7 +17,7 @@ pub fn patch(project: &Project, reply: &str, apply: bool) -> Result<PatchReport,
     let specs = specs(project)?;
     let documents = specs.iter().flat_map(|spec| {
         Phase::ALL
-            .map(|phase| spec.public_path(&document_path(phase)))
+            .map(|phase| spec.public_path(&phase.document_path()))
             .map(|name| (name.clone(), name))
     });
     let (workspace, mut changes) =

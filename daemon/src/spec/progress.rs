@@ -7,7 +7,7 @@ use super::drift::Repository;
 use super::snapshot::Snapshot;
 use super::{fixup, revision};
 use crate::config::Project;
-use crate::store::{Hash, StoreError, document_path};
+use crate::store::{Hash, StoreError};
 
 impl Snapshot {
     /// `None` if the phase has no document.
@@ -32,7 +32,7 @@ impl Snapshot {
             Phase::ALL.map(|phase| self.phase_status(phase, repository)).into();
         let artifacts = Phase::ALL.into_iter().filter_map(|phase| {
             let blake3_first8 = Hash::of_markdown(self.document(phase)?).prefix(8);
-            Some(Artifact { path: document_path(phase), blake3_first8 })
+            Some(Artifact { path: phase.document_path(), blake3_first8 })
         });
         SpecProgress {
             spec_id: self.dir.id.clone(),

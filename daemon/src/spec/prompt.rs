@@ -13,7 +13,7 @@ use xchecker_protocol::{Failure, Phase};
 use crate::config::{Project, PromptTemplate};
 use crate::context::Packet;
 use crate::llm::Request;
-use crate::store::{SpecDir, StoreError, TEMPLATES_DIR, document_path, files};
+use crate::store::{SpecDir, StoreError, TEMPLATES_DIR, files};
 
 const DEFAULT: &str = "{{ default }}";
 const SYSTEM: &str = include_str!("prompts/system.md");
@@ -121,7 +121,7 @@ pub fn request(
     packet: &Packet,
     Extras { asked, findings, overrides }: &Extras,
 ) -> Result<Request, Failure> {
-    let own_path = spec.public_path(&document_path(phase));
+    let own_path = spec.public_path(&phase.document_path());
     let layout = format!("layout-{layout}.md");
     let repository =
         context! { part => "repository", map => &packet.map, excerpts => Serde(&packet.excerpts) };

@@ -21,7 +21,7 @@ use crate::hooks::{Hook, When};
 use crate::llm::{Allowance, Limits};
 use crate::patch::{self, Journal, Tree};
 use crate::store::receipt::{CLARIFY, LlmRecord, Receipt, Sources};
-use crate::store::{IDEA_FILE, SpecWriter, document_path};
+use crate::store::{IDEA_FILE, SpecWriter};
 
 /// All that a run works with. It blocks on files, so it gets a thread of its own.
 pub struct Run<'a> {
@@ -172,7 +172,7 @@ impl<'a> Run<'a> {
         for &phase in &unrecorded {
             let document = snapshot.document(phase).unwrap_or_default();
             snapshot.keep(self.spec, Input::of(phase))?;
-            self.spec.keep(&document_path(phase), Origin::Edited, document.as_bytes())?;
+            self.spec.keep(&phase.document_path(), Origin::Edited, document.as_bytes())?;
             let mut receipt = Receipt::new(self.spec.id.clone(), phase);
             receipt.wrote(document, snapshot.inputs(phase), Sources::new());
             receipt

@@ -14,7 +14,7 @@ use super::provenance::Provenance;
 use super::snapshot::Snapshot;
 use crate::config::Project;
 use crate::store::receipt::{Lineage, Receipt};
-use crate::store::{self, Hash, History, StoreError, document_path};
+use crate::store::{self, Hash, History, StoreError};
 
 /// With no ids, verifies every spec. One that cannot be read is a finding, and costs only itself.
 pub fn verify(project: &Project, ids: Vec<SpecId>) -> Result<Verification, Failure> {
@@ -70,7 +70,7 @@ impl Audit<'_> {
     }
 
     fn document(&mut self, phase: Phase) {
-        let (snapshot, within) = (self.snapshot, document_path(phase));
+        let (snapshot, within) = (self.snapshot, phase.document_path());
         let Some((id, lineage)) = snapshot.lineage(phase) else {
             if snapshot.document(phase).is_some() {
                 self.report(Missing, &within, "it has no receipt");
@@ -142,7 +142,7 @@ impl Audit<'_> {
         let (Some(output), Some(lineage)) = (receipt.outputs.first(), &receipt.lineage) else {
             return self.report(Inconsistent, within, "it names no document");
         };
-        let file = document_path(receipt.phase);
+        let file = receipt.phase.document_path();
         let current = self.snapshot.document(receipt.phase).map(str::to_owned);
         let kept = self.history.accepted(&file).map(|version| self.history.text(version));
         let mut texts = current.into_iter().chain(kept);

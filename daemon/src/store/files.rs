@@ -143,6 +143,11 @@ pub fn write_over(
     is_in.then_some(()).ok_or_else(|| StoreError::Saved(path.to_owned()))
 }
 
+/// As [`write_over`], by way of a file beside it.
+pub fn write_seen(path: &Path, expected: Option<&[u8]>, bytes: &[u8]) -> Result<(), StoreError> {
+    write_over(&staging_beside(path), path, expected, bytes)
+}
+
 fn staged<T>(
     staging: &Path,
     path: &Path,

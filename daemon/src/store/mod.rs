@@ -68,11 +68,6 @@ pub fn named_or_all(state_dir: &Path, mut ids: Vec<SpecId>) -> Result<Vec<SpecId
     Ok(if ids.is_empty() { spec_ids(state_dir)? } else { ids })
 }
 
-/// A document's path within its spec's folder.
-pub fn document_path(phase: Phase) -> String {
-    format!("artifacts/{}", phase.file_name())
-}
-
 /// One spec's folder, for reading. It need not exist.
 #[derive(Debug, Clone)]
 pub struct SpecDir {
@@ -130,7 +125,7 @@ impl SpecDir {
     }
 
     pub fn document_file(&self, phase: Phase) -> PathBuf {
-        self.path.join(document_path(phase))
+        self.path.join(phase.document_path())
     }
 
     /// The text of a file, unless it is missing or blank.
@@ -142,7 +137,7 @@ impl SpecDir {
     pub fn with_drafts(&self, mut drafts: Drafts, phases: &[Phase]) -> Result<Drafts, StoreError> {
         for &phase in phases {
             if let Entry::Vacant(unopened) = drafts.entry(phase) {
-                unopened.insert(self.text(&document_path(phase))?.unwrap_or_default());
+                unopened.insert(self.text(&phase.document_path())?.unwrap_or_default());
             }
         }
         drafts.retain(|_, text| !text.trim().is_empty());

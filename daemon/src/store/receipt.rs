@@ -9,8 +9,8 @@ use xchecker_protocol::job::Usage;
 use xchecker_protocol::packet::PacketManifest;
 use xchecker_protocol::{Failure, FailureKind, Phase, SpecId, VERSION};
 
+use super::SchemaVersion;
 use super::hash::{CANONICALIZATION_VERSION, Hash};
-use super::{SchemaVersion, document_path};
 
 pub const CLARIFY: &str = "clarify";
 const MAX_STDERR_BYTES: usize = 2048;
@@ -182,7 +182,7 @@ impl Receipt {
 
     pub fn vouch(&mut self, document: &str, lineage: Lineage) {
         self.outputs = vec![Output {
-            path: document_path(self.phase),
+            path: self.phase.document_path(),
             blake3_canonicalized: Hash::of_markdown(document),
         }];
         self.lineage = Some(lineage);

@@ -141,8 +141,7 @@ pub fn add(path: &Path, id: SpecId, tags: Vec<String>, force: bool) -> Result<()
     if text.contains("\r\n") {
         new = new.replace('\n', "\r\n");
     }
-    files::stage(path, new.as_bytes(), path.metadata().ok().as_ref().and_then(files::mode))?;
-    Ok(files::publish(path, Some(&old))?)
+    Ok(files::write_seen(path, Some(&old), new.as_bytes())?)
 }
 
 /// `text` with the entry at the end of the list, or in `place`.

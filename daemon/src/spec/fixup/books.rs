@@ -16,7 +16,7 @@ use crate::spec::input::Input;
 use crate::spec::rebase::{self, Rebase};
 use crate::spec::snapshot::Snapshot;
 use crate::store::receipt::{FixupRecord, Inputs, Lineage, Receipt, Sources};
-use crate::store::{Hash, SpecWriter, document_path};
+use crate::store::{Hash, SpecWriter};
 
 pub struct Books {
     pub document: String,
@@ -58,7 +58,7 @@ impl Books {
                 change.after.as_ref().map(|content| hash(change, content)),
             );
         }
-        let name = |phase| before.dir.public_path(&document_path(phase));
+        let name = |phase: Phase| before.dir.public_path(&phase.document_path());
         after.suppose(&name(Phase::Fixup), Some(&document));
         let proposal = Proposal { applied: placed.applied, ..Proposal::parse(&document) };
         // A stale hand-over is brought up to date by its own phase.
@@ -99,7 +99,7 @@ impl Books {
         let texts = [(Phase::Fixup, Some(&self.document)), (Phase::Final, self.handover.as_ref())];
         let mut documents = Vec::new();
         for (phase, text) in texts.into_iter().filter_map(|(phase, text)| Some((phase, text?))) {
-            documents.push(change(&document_path(phase), text.clone())?);
+            documents.push(change(&phase.document_path(), text.clone())?);
         }
         documents.retain(|change| change.before != change.after);
         keep_versions(spec, &documents)?;

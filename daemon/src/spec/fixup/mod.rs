@@ -7,7 +7,8 @@ mod repair;
 
 use xchecker_protocol::history::Origin;
 use xchecker_protocol::job::{Fixups, Goal, RunRequest};
-use xchecker_protocol::{Failure, Phase};
+use xchecker_protocol::patch::{FileTexts, FixupTexts};
+use xchecker_protocol::{Failure, Phase, SpecId};
 
 use self::books::Books;
 pub use self::books::keep_versions;
@@ -21,8 +22,8 @@ use super::snapshot::Snapshot;
 use crate::config::Project;
 use crate::hooks::{Hook, When};
 use crate::patch::{Bookkeeping, Change, Journal, Tree};
+use crate::store::SpecWriter;
 use crate::store::receipt::Receipt;
-use crate::store::{SpecWriter, document_path};
 
 pub struct Done {
     pub fixups: Fixups,
@@ -47,6 +48,18 @@ pub fn plan(
 ) -> Result<Fixups, Failure> {
     let placed = place(project, request, snapshot)?;
     Ok(Fixups { applied_earlier: placed.applied, ..placed.report(project) })
+}
+
+pub fn texts(project: &Project, id: &SpecId) -> Result<FixupTexts, Failure> {
+    let snapshot = Snapshot::of_existing(project, id)?;
+    let placed = Placed::new(project, &snapshot.dir, &Proposal::current(&snapshot));
+    let refusals = placed.refusals().collect();
+    let file = |Change { name, before, after }| {
+        let [before, after] =
+            [before, after].map(|side| Some(project.scanner.redact(&side?.text).into_owned()));
+        FileTexts { path: name, before, after }
+    };
+    Ok(FixupTexts { files: placed.changes.into_iter().map(file).collect(), refusals })
 }
 
 pub fn run(run: &Run<'_>, snapshot: &Snapshot, receipt: &mut Receipt) -> Result<Done, Failure> {
@@ -78,7 +91,7 @@ pub fn run(run: &Run<'_>, snapshot: &Snapshot, receipt: &mut Receipt) -> Result<
         journal.commit(changes, Some(own))?;
         receipt_id = (!post_hook_due).then_some(id);
     } else {
-        let (within, seen) = (document_path(Phase::Fixup), snapshot.document(Phase::Fixup));
+        let (within, seen) = (Phase::Fixup.document_path(), snapshot.document(Phase::Fixup));
         receipt.kept.push(run.spec.replace_seen(
             &within,
             seen,
@@ -128,7 +141,7 @@ fn place(project: &Project, request: &RunRequest, snapshot: &Snapshot) -> Result
     refuse_if_unseen(request, snapshot)?;
     let Some(reason) = placed.refusals().next() else { return Ok(placed) };
     Err(Failure {
-        location: source.map(|phase| snapshot.dir.public_path(&document_path(phase))),
+        location: source.map(|phase| snapshot.dir.public_path(&phase.document_path())),
         ..Failure::failed(format!("no file was changed, because {reason}"))
             .hint("correct or delete that diff there, then apply again")
     })

@@ -12,7 +12,7 @@ use crate::config::Project;
 use crate::patch::{self, Change, Changes, FilePatch, Refusal, Workspace};
 use crate::spec::prompt::fenced;
 use crate::spec::snapshot::Snapshot;
-use crate::store::{SpecDir, document_path};
+use crate::store::SpecDir;
 
 /// The documents that a review's diff may change.
 const PATCHABLE: [Phase; 3] = [Phase::Requirements, Phase::Design, Phase::Tasks];
@@ -111,7 +111,7 @@ impl Placed {
 
 fn workspace(project: &Project, spec: &SpecDir) -> Workspace {
     let mut documents = Vec::new();
-    for name in PATCHABLE.map(|phase| spec.public_path(&document_path(phase))) {
+    for name in PATCHABLE.map(|phase| spec.public_path(&phase.document_path())) {
         // Models shorten a document's path to its last parts.
         let short = name.match_indices('/').map(|(slash, _)| &name[slash + 1..]);
         let called = short.filter(|path| !project.root.join(path).exists()).chain([&*name]);

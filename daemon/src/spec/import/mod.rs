@@ -18,7 +18,7 @@ use super::outline::{Mark, Outline};
 use super::snapshot::Snapshot;
 use crate::config::Project;
 use crate::store::receipt::{Receipt, Sources};
-use crate::store::{Hash, History, IDEA_FILE, IMPORTED, LOCK_FILE, SpecWriter, document_path};
+use crate::store::{Hash, History, IDEA_FILE, IMPORTED, LOCK_FILE, SpecWriter};
 
 pub fn import(
     project: &Project,
@@ -154,7 +154,7 @@ fn take_in(
     others.iter().try_for_each(|(within, bytes)| spec.write(within, bytes))?;
     spec.replace(IDEA_FILE, &idea, Origin::Imported)?;
     for (&phase, text) in &foreign.documents {
-        spec.replace(&document_path(phase), text, Origin::Imported)?;
+        spec.replace(&phase.document_path(), text, Origin::Imported)?;
     }
     let snapshot = Snapshot::of(project, id)?;
     snapshot.keep(&spec, [Input::Principles])?;
@@ -172,7 +172,7 @@ fn was_imported(snapshot: &Snapshot, foreign: &Foreign) -> Result<bool, Failure>
     let history = History::of(&snapshot.dir)?;
     let has = |(&phase, text): (&Phase, &String)| {
         let mut imported = history
-            .accepted(&document_path(phase))
+            .accepted(&phase.document_path())
             .filter(|version| version.origin == Origin::Imported);
         imported.any(|version| Hash::of_markdown(&history.text(version)) == Hash::of_markdown(text))
     };

@@ -7,7 +7,7 @@ use xchecker_protocol::exchange::Format;
 use xchecker_protocol::{Failure, Phase, text};
 
 use crate::spec::outline::{Kind, Outline, spliced};
-use crate::store::{StoreError, document_path, files};
+use crate::store::{StoreError, files};
 
 const MAX_FILES: usize = 10_000;
 const MAX_BYTES: usize = 256 << 20;
@@ -23,7 +23,7 @@ impl Foreign {
     pub fn read(format: Format, folder: &Path) -> Result<Self, Failure> {
         let mut foreign =
             Self { idea: String::new(), documents: BTreeMap::new(), rest: all_files(folder)? };
-        let own = Phase::ALL.map(|phase| (phase, document_path(phase)));
+        let own = Phase::ALL.map(|phase| (phase, phase.document_path()));
         let names: &[(Phase, &str)] = match format {
             Format::Kiro => {
                 &[(Phase::Requirements, "bugfix.md"), (Phase::Requirements, "requirements.md")]

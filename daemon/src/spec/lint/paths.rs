@@ -40,7 +40,7 @@ pub fn paths_in(text: &str, outline: &Outline) -> Vec<Mention> {
             let Some(path) = path_in(word).filter(|path| is_a_list || path.contains('/')) else {
                 continue;
             };
-            let start = path.as_ptr().addr() - line.as_ptr().addr();
+            let start = outline::span_of(line, path).start;
             let (before, after) = (&line[..start], &line[start + path.len()..]);
             let may_be_missing = match is_a_list {
                 true => says_so(

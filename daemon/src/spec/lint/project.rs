@@ -12,7 +12,7 @@ use crate::config::Project;
 use crate::parallel;
 use crate::spec::Engine;
 use crate::spec::snapshot::Snapshot;
-use crate::store::{self, SpecDir, StoreError, document_path};
+use crate::store::{self, SpecDir, StoreError};
 
 /// A warning names this many of the other specs that plan to change a file.
 const NAMED_RIVALS: usize = 3;
@@ -31,8 +31,13 @@ impl Engine {
             return Ok(report(project, &self.survey(project)?, &[], disable));
         }
         let ids = store::named_or_all(&project.state_dir, ids)?;
-        let wanted = parallel::map(&ids, |id| (id.clone(), self.linted(project, id)));
-        Ok(report(project, &wanted, &self.survey(project)?, disable))
+        if !is_on(project, disable, Rule::SharedFile) {
+            return Ok(report(project, &self.all_linted(project, &ids), &[], disable));
+        }
+        let all = self.survey(project)?;
+        let wanted: Vec<_> =
+            all.iter().filter(|(id, _)| ids.binary_search(id).is_ok()).cloned().collect();
+        Ok(report(project, &wanted, &all, disable))
     }
 
     pub fn check_drafts(
@@ -51,10 +56,13 @@ impl Engine {
 
     fn survey(&self, project: &Project) -> Result<Survey, StoreError> {
         let ids = store::spec_ids(&project.state_dir)?;
-        let survey: Survey =
-            parallel::map(&ids, |id| (id.clone(), self.linted(project, id))).into();
+        let survey = self.all_linted(project, &ids);
         *self.survey.lock().unwrap_or_else(PoisonError::into_inner) = Some(survey.clone());
         Ok(survey)
+    }
+
+    fn all_linted(&self, project: &Project, ids: &[SpecId]) -> Survey {
+        parallel::map(ids, |id| (id.clone(), self.linted(project, id))).into()
     }
 
     fn linted(&self, project: &Project, id: &SpecId) -> Arc<Linted> {
@@ -63,7 +71,7 @@ impl Engine {
                 .map_err(|error| (Phase::Requirements, error))?;
             reads.note(CHECKED.map(|phase| dir.document_file(phase)));
             let [first, second, third] = CHECKED
-                .map(|phase| dir.text(&document_path(phase)).map_err(|error| (phase, error)));
+                .map(|phase| dir.text(&phase.document_path()).map_err(|error| (phase, error)));
             Ok(lint([first?.as_deref(), second?.as_deref(), third?.as_deref()]))
         });
         linted.unwrap_or_else(|(phase, error): (Phase, StoreError)| {
@@ -82,6 +90,10 @@ impl Engine {
     }
 }
 
+fn is_on(project: &Project, disable: &[Rule], rule: Rule) -> bool {
+    !disable.contains(&rule) && !project.config.check.disable.contains(&rule)
+}
+
 /// `wanted` is sorted by id. Where `others` has one of those too, it is passed over.
 fn report(
     project: &Project,
@@ -89,8 +101,6 @@ fn report(
     others: &[(SpecId, Arc<Linted>)],
     disable: &[Rule],
 ) -> CheckReport {
-    let is_on =
-        |rule: &Rule| !disable.contains(rule) && !project.config.check.disable.contains(rule);
     let others =
         others.iter().filter(|(id, _)| wanted.binary_search_by_key(&id, |(id, _)| id).is_err());
     let mut planners: HashMap<&str, Vec<&SpecId>> = HashMap::new();
@@ -105,7 +115,7 @@ fn report(
         findings.extend(
             planned.filter_map(|(path, place)| shared(path, *place, id, &planners[&**path])),
         );
-        diagnosed(project, &spec, findings, is_on)
+        diagnosed(project, &spec, findings, disable)
     });
     let diagnostics: Vec<Diagnostic> = diagnostics.into_iter().flatten().collect();
     let errors = diagnostics.iter().filter(|found| found.severity == Severity::Error).count();
@@ -116,8 +126,7 @@ impl Snapshot {
     /// What this spec has to answer for by itself.
     pub fn diagnostics(&self, project: &Project) -> Vec<Diagnostic> {
         let linted = lint(CHECKED.map(|phase| self.document(phase)));
-        let findings = linted.in_repository(&self.dir, &missing_files(project, [&linted]));
-        diagnosed(project, &self.dir, findings, |rule| !project.config.check.disable.contains(rule))
+        report(project, &[(self.dir.id.clone(), Arc::new(linted))], &[], &[]).diagnostics
     }
 }
 
@@ -160,11 +169,11 @@ fn diagnosed(
     project: &Project,
     spec: &SpecDir,
     mut findings: Vec<Finding>,
-    is_on: impl Fn(&Rule) -> bool,
+    disable: &[Rule],
 ) -> Vec<Diagnostic> {
-    findings.retain(|finding| is_on(&finding.rule));
+    findings.retain(|finding| is_on(project, disable, finding.rule));
     findings.sort_by_key(|finding| (finding.place, finding.rule));
-    let paths = CHECKED.map(|phase| spec.public_path(&document_path(phase)));
+    let paths = CHECKED.map(|phase| spec.public_path(&phase.document_path()));
     let diagnostic = |mut finding: Finding| {
         // Only a task with no number is named by its words.
         if finding.message.contains("the task \"") {

@@ -14,6 +14,7 @@ use std::ops::Range;
 
 use self::blocks::Blocks;
 pub use self::blocks::Heading;
+pub use self::reader::span_of;
 use self::syntax::Numbered;
 pub use self::syntax::{WITHDRAWN, files};
 

@@ -12,7 +12,6 @@ use crate::spec::input::Input;
 use crate::spec::outline::{Item, Outline};
 use crate::spec::snapshot::Snapshot;
 use crate::spec::{Engine, design, lint, prompt};
-use crate::store::document_path;
 
 /// How many files of the repository are named beyond those that the task names.
 const RELATED_FILES: usize = 6;
@@ -117,7 +116,7 @@ impl Engine {
                 lines => lines.trim_end(),
                 criteria => Serde(criteria.iter().map(|criterion| (&criterion.id, &criterion.text)).collect::<Vec<_>>()),
                 sections => Serde(sections),
-                design => snapshot.document(Phase::Design).map(|_| snapshot.dir.public_path(&document_path(Phase::Design))),
+                design => snapshot.document(Phase::Design).map(|_| snapshot.dir.public_path(&Phase::Design.document_path())),
                 named => Serde(named),
                 related => Serde(related),
                 principles => snapshot.text(Input::Principles).map(str::trim),

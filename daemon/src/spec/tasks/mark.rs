@@ -9,7 +9,6 @@ use crate::spec::outline::{Kind, Mark, Outline, spliced};
 use crate::spec::run::Run;
 use crate::spec::snapshot::Snapshot;
 use crate::store::canonical::RECHECK;
-use crate::store::document_path;
 
 /// Returns the task's id and title as the document has them.
 pub fn check_request(
@@ -56,7 +55,7 @@ pub async fn mark(
     }
     // The command may have taken minutes, and the document may have been saved since.
     let mut changed = Vec::new();
-    run.spec.amend(&document_path(Phase::Tasks), |text| {
+    run.spec.amend(&Phase::Tasks.document_path(), |text| {
         let outline = Outline::of(text);
         let plan = Plan::of(&outline);
         let task =

@@ -16,7 +16,6 @@ use super::outline::{Mark, Outline, Positions, conflict_in};
 use super::snapshot::Snapshot;
 use crate::config::Project;
 use crate::store::canonical::RECHECK;
-use crate::store::document_path;
 
 pub fn list(project: &Project, id: &SpecId) -> Result<TaskList, Failure> {
     let snapshot = Snapshot::of_existing(project, id)?;
@@ -68,7 +67,7 @@ impl<'a> Board<'a> {
         if let Some((span, advice)) =
             conflict.or_else(|| outline.hidden_tasks(text).into_iter().next())
         {
-            let path = snapshot.dir.public_path(&document_path(Phase::Tasks));
+            let path = snapshot.dir.public_path(&Phase::Tasks.document_path());
             return Err(Failure::usage(format!("the tasks of {spec_id} cannot all be read"))
                 .at(format!("{path}:{}", positions.line(span.start)))
                 .hint(advice));
