@@ -40,4 +40,4 @@ class TuiTest(SandboxTest):
         self.press("", "3    csv-export  succeeded")
         for width, height in ((200, 50), (5, 2), (80, 24)):
             self.tmux("resize-window", "-x", str(width), "-y", str(height))
-            self.press("g", "Specs" if height > 2 else "")
+            self.press("x", "Specs" if height > 2 else "")
