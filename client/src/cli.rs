@@ -29,6 +29,7 @@ pub struct Cli {
 }
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Bring specs up to date, running every phase that is missing or stale
     Run(run::Args),

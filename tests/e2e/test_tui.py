@@ -31,6 +31,7 @@ class TuiTest(SandboxTest):
         self.addCleanup(self.tmux, "kill-server")
 
         self.press("", "csv-export  fresh         -")
+        self.xc("watch", "--stop")
         self.press("l r", "csv-export: done")
         self.press("a", "design approved")
         self.press("h o", "csv-export  fresh         stale")

@@ -96,6 +96,9 @@ def unconsenting(page: Page) -> None:
     expect(page.get_by_role("dialog")).to_contain_text("hooks.pre_phase.design.command")
     picture(page, "trust")
     page.get_by_role("button", name="Cancel").click()
+    page.get_by_role("button", name="New Spec").click()
+    page.get_by_placeholder("csv-export").fill("my spec")
+    expect(page.locator(".quick-input-widget")).to_contain_text("a spec id cannot hold")
 
 
 def main(story: str, address: str, chromium: str) -> None:

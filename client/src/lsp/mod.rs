@@ -112,7 +112,8 @@ impl Server<'_> {
                 "workspace/executeCommand" => {
                     return self.execute(params).await.map(|()| Some(Value::Null));
                 }
-                "codeLens" | "codeAction" => return self.offers(params).await.map(Some),
+                // The editor asks for these unbidden, and a diagnostic has the failure already.
+                "codeLens" | "codeAction" => return Ok(Some(self.offers(params).await.unwrap_or_default())),
                 "definition" => navigation::definition,
                 "references" => navigation::references,
                 "hover" => navigation::hover,

@@ -64,7 +64,11 @@ pub async fn wait(
 fn outcome(session: &Session, run: RunReport) -> Result<String, Refusal> {
     let mut text = String::new();
     for phase in run.phases.iter().filter(|phase| phase.outcome != Outcome::Failed) {
-        let verb = if phase.outcome == Outcome::Written { "Wrote" } else { "Kept" };
+        let verb = match phase.outcome {
+            Outcome::Written => "Wrote",
+            Outcome::Unchanged => "Found nothing to change in",
+            _ => "Kept",
+        };
         let path = session.app.output.path(&phase.document);
         text += &format!("{verb} {path}\n{}", warnings(&phase.warnings));
     }

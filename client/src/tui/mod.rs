@@ -65,7 +65,7 @@ async fn show(terminal: &mut DefaultTerminal, board: &mut Board<'_>) -> Result<L
             },
             watch = specs.next() => {
                 match watch {
-                    Some(Ok(watch)) => board.take_specs(watch),
+                    Some(Ok(watch)) if !watch.ended => board.take_specs(watch),
                     // `xc watch --stop` ends every watch.
                     _ => specs = board.watch().await.map_err(|_| stopped())?,
                 }

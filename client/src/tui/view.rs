@@ -84,7 +84,7 @@ fn specs(frame: &mut Frame<'_>, area: Rect, board: &Board<'_>) {
         );
     }
     let room = usize::from(area.height.saturating_sub(1)).max(1);
-    let first = board.row / room * room;
+    let first = (board.row / room * room).min(board.specs.len().saturating_sub(room));
     let rows = board.specs.iter().skip(first).take(room).map(|spec| {
         let approved = spec
             .phase_statuses
@@ -97,13 +97,16 @@ fn specs(frame: &mut Frame<'_>, area: Rect, board: &Board<'_>) {
     let table = coloured(&status::matrix(rows));
     let (header, name) = (table.lines[0].to_string(), board.phase.name());
     let column = header.find(name).unwrap_or_default() as u16;
-    let cut: Vec<bool> = table.iter().map(|line| line.width() > area.width.into()).collect();
-    frame.render_widget(table, area);
+    let width = name.len().max("drifted".len()) as u16;
+    let hidden = (column + width + 1).saturating_sub(area.width);
+    let is_cut = |line: &Line<'_>| line.width() > (area.width + hidden).into();
+    let cut: Vec<bool> = table.iter().map(is_cut).collect();
+    frame.render_widget(Paragraph::new(table).scroll((0, hidden)), area);
     for (row, _) in area.rows().zip(cut).filter(|(_, is_cut)| *is_cut) {
         frame.render_widget(Line::raw("…").right_aligned(), row);
     }
     let y = area.y + 1 + (board.row - first) as u16;
-    let cursor = Rect::new(area.x + column, y, name.len().max("drifted".len()) as u16, 1);
+    let cursor = Rect::new(area.x + column.saturating_sub(hidden), y, width, 1);
     frame
         .buffer_mut()
         .set_style(Rect { y, height: 1, ..area }.intersection(area), Style::new().bold());

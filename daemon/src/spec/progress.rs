@@ -1,7 +1,7 @@
 //! How far a spec has come, as clients are told.
 
 use xchecker_protocol::status::{Artifact, Freshness, PhaseState, PhaseStatus, SpecProgress};
-use xchecker_protocol::{Phase, SpecId};
+use xchecker_protocol::{FailureKind, Phase, SpecId};
 
 use super::drift::Repository;
 use super::snapshot::Snapshot;
@@ -70,10 +70,10 @@ impl Snapshot {
     }
 
     pub fn state(&self, phase: Phase) -> PhaseState {
+        let kind = self.latest_attempt(phase).and_then(|(_, receipt)| receipt.error_kind);
+        let is_undone = kind != Some(FailureKind::Cancelled) && !self.is_current(phase);
         match (self.error(phase), self.document(phase)) {
-            (Some(_), _) if self.is_post_hook_due(phase) || !self.is_current(phase) => {
-                PhaseState::Failed
-            }
+            (Some(_), _) if self.is_post_hook_due(phase) || is_undone => PhaseState::Failed,
             (_, Some(_)) => PhaseState::Success,
             (_, None) => PhaseState::NotStarted,
         }

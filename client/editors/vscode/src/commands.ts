@@ -29,7 +29,7 @@ export function commandsOf(projects: Projects, output: Output, fixups: Fixups): 
     async (clicked) => {
       const known = clicked?.spec ? clicked : targetOf(projects, window.activeTextEditor?.document.uri.toString());
       const specs = projects.all.flatMap((project) =>
-        project.specs.map((spec) => ({ label: spec.spec_id, project, spec })),
+        project.specs.map((spec) => ({ label: spec.spec_id, description: project.folder.name, project, spec })),
       );
       const target = known ?? (await window.showQuickPick(specs, { title: "Which spec?" }));
       return target && command(target);
@@ -49,7 +49,7 @@ export function commandsOf(projects: Projects, output: Output, fixups: Fixups): 
     if (progress?.awaiting_approval) {
       notes.push(`${progress.awaiting_approval} awaits your approval`);
     } else if (phases.every(({ outcome }) => outcome === "up_to_date")) {
-      notes.push("it was up to date");
+      notes.push(`it was up to date through ${phases.at(-1)?.phase}`);
     }
     if (notes.length > 0) {
       void window.showInformationMessage(plain(`${request.spec_id}: ${notes.join("; ")}.`));
@@ -58,8 +58,12 @@ export function commandsOf(projects: Projects, output: Output, fixups: Fixups): 
 
   return {
     newSpec: onProject(async (project) => {
-      const isTaken = (id: string): boolean => project.specs.some(({ spec_id }) => spec_id === id.trim());
-      const validateInput = (id: string): string => (isTaken(id) ? "There is a spec of that name already." : "");
+      const validateInput = (id: string): Promise<string> =>
+        project.call("spec.status", { spec_id: id.trim() }).then(
+          () => "There is a spec of that name already.",
+          // A name that the daemon cannot even read fails with no kind.
+          (error: unknown) => (error instanceof Refusal && !error.failure.kind ? error.failure.message : ""),
+        );
       const id = await window.showInputBox({ title: "The spec's name", placeHolder: "csv-export", validateInput });
       const idea = id && (await window.showInputBox({ title: "What is to be built?", ignoreFocusOut: true }));
       return idea && write(project, { spec_id: id.trim(), idea, goal: { through: "requirements" } });

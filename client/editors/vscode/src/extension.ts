@@ -40,6 +40,9 @@ export async function activate({ subscriptions }: ExtensionContext): Promise<voi
     projects,
     view,
     showStatus(projects),
+    projects.onDidChange(() => {
+      view.message = projects.all.find(({ problem }) => problem)?.problem;
+    }),
     workspace.registerTextDocumentContentProvider(Fixups.scheme, fixups),
     workspace.onDidChangeWorkspaceFolders(() => projects.discover()),
     workspace.onDidGrantWorkspaceTrust(() => projects.changed()),

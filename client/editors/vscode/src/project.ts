@@ -19,6 +19,8 @@ export class Project implements Disposable {
   /** The watch that this window has switched on. */
   watch?: { status?: WatchStatus; end(): void };
   stateDir: Uri;
+  /** Why the last attempt to connect failed. */
+  problem?: string;
 
   private connection?: Promise<Connection>;
   private readonly followed = new Set<number>();
@@ -29,8 +31,10 @@ export class Project implements Disposable {
     private readonly observer: Observer,
   ) {
     this.stateDir = Uri.joinPath(folder.uri, ".xchecker");
-    // A daemon that was stopped stays so, until someone starts it.
-    const file = workspace.createFileSystemWatcher(new RelativePattern(folder, ".xchecker/run/endpoint.json"));
+    // A daemon that was stopped stays so, until someone starts it or mends the config.
+    const file = workspace.createFileSystemWatcher(
+      new RelativePattern(folder, ".xchecker/{run/endpoint.json,config.toml}"),
+    );
     const reconnect = (): void => void this.daemon().catch(report);
     file.onDidCreate(reconnect);
     file.onDidChange(reconnect);
@@ -49,6 +53,8 @@ export class Project implements Disposable {
   daemon(): Promise<Connection> {
     this.connection ??= this.connect().catch((error: unknown) => {
       this.connection = undefined;
+      this.problem = error instanceof Error ? error.message : undefined;
+      this.observer.changed();
       throw error;
     });
     return this.connection;
@@ -106,7 +112,12 @@ export class Project implements Disposable {
   private async connect(): Promise<Connection> {
     const { endpoint, state_dir } = await startDaemon(this.folder.uri.fsPath);
     this.stateDir = Uri.file(state_dir);
+    this.problem = undefined;
     const daemon = new Connection(endpoint ?? "", () => {
+      const lost = [...this.jobs.map(({ spec_id }) => `the job of ${spec_id}`), ...(this.watch ? ["the watch"] : [])];
+      if (lost.length > 0) {
+        void report(new Refusal({ message: `the daemon has stopped, and with it ${lost.join(" and ")}` }));
+      }
       [this.connection, this.watch, this.jobs] = [undefined, undefined, []];
       this.followed.clear();
       this.observer.changed();

@@ -2,7 +2,7 @@
 
 import { connect, type Socket } from "node:net";
 import { createInterface } from "node:readline";
-import type { Api, Failure } from "./api";
+import type { Api } from "./api";
 import { Refusal } from "./refusal";
 
 type Noun = "job" | "queue" | "watch";
@@ -10,11 +10,11 @@ type Noun = "job" | "queue" | "watch";
 interface Message {
   id?: number;
   result?: unknown;
-  error?: { message: string; data?: Failure };
+  error?: { message: string; data?: Refusal["failure"] | string };
   params?: { subscription: number; result?: unknown };
 }
 
-const GONE = { message: "the daemon has stopped", hint: "try again" };
+const GONE = { kind: "unknown", message: "the daemon has stopped", hint: "try again" } as const;
 
 export class Connection {
   private readonly socket: Socket;
@@ -29,7 +29,7 @@ export class Connection {
       .on("error", () => this.close());
     this.socket.on("close", () => {
       for (const settle of this.calls.values()) {
-        settle({ error: GONE });
+        settle({ error: { ...GONE, data: GONE } });
       }
       onClose();
     });
@@ -66,7 +66,10 @@ export class Connection {
       this.calls.set(id, ({ result, error }) => {
         this.calls.delete(id);
         if (error) {
-          return reject(new Refusal(error.data?.kind ? error.data : error));
+          const { data = error.message } = error;
+          return reject(
+            new Refusal(typeof data === "string" ? { message: data.replace(/ at line \d+ column \d+$/, "") } : data),
+          );
         }
         atOnce?.(result as T);
         resolve(result as T);

@@ -11,14 +11,21 @@ export function showStatus(projects: Projects): Disposable {
     const jobs = all.flatMap(({ jobs }) => jobs);
     const doing = jobs.map(({ spec_id, phase, state }) => `${spec_id}: ${phase ?? state}`);
     const watch = all.find(({ watch }) => watch)?.watch;
-    // The ledger is the user's, so every project has the same.
-    const spent = all.find(({ spent }) => spent)?.spent;
+    // The ledger is the user's, so the project that has read it last knows most.
+    const [spent] = all.flatMap(({ spent }) => spent ?? []).sort((a, b) => b.used.calls - a.used.calls);
+    const watched = all.filter(({ watch }) => watch).map(({ folder }) => folder.name);
     const cost =
       spent && `${spent.used.estimated && spent.used.cost_usd ? "about " : ""}$${spent.used.cost_usd.toFixed(2)}`;
     const isStopped = all.some(({ isConnected }) => !isConnected);
 
     const activity = doing.length > 1 ? `${doing.length} jobs` : doing[0];
-    const watching = watch && (watch.status?.paused ? "watch paused" : "watching");
+    const watching =
+      watch &&
+      (watch.status?.paused
+        ? "watch paused"
+        : watched.length < all.length
+          ? `watching ${watched.join(", ")}`
+          : "watching");
     const icon = activity ? "loading~spin" : isStopped ? "debug-disconnect" : watch ? "eye" : "checklist";
     const parts = [activity ?? (isStopped ? "xchecker is stopped" : watching), cost && `${cost} today`];
     item.text = `$(${icon}) ${parts.filter(Boolean).join(" · ")}`;
