@@ -2,7 +2,7 @@
 
 use crate::commands::{
     approve, attach, budget, cancel, check, clarify, clean, context, daemon, demo, diff, doctor,
-    export, gate, history, import, init, patch, project, prompt, restore, resume, revise, run,
+    export, gate, history, import, init, patch, project, prompt, qa, restore, resume, revise, run,
     spec, status, submit, task, template, trace, trust, undo, verify, watch, why,
 };
 use crate::flags::Flags;
@@ -64,6 +64,9 @@ pub enum Command {
     /// List tasks, get the next one's brief, and tick it
     #[command(subcommand)]
     Task(task::Action),
+    /// Write and run acceptance tests for a ticket or a spec, and say why they fail
+    #[command(subcommand)]
+    Qa(qa::Action),
     /// Pass or fail specs against a policy, for CI
     Gate(gate::Args),
     /// Take in specs from Kiro, spec-kit, OpenSpec or the xchecker CLI

@@ -14,6 +14,9 @@ pub struct Flags {
     /// Read this file in place of .xchecker/config.toml
     #[arg(long, global = true, value_name = "PATH")]
     pub config: Option<PathBuf>,
+    /// The environment that acceptance tests run against
+    #[arg(long, global = true, hide_short_help = true, value_name = "NAME")]
+    env: Option<String>,
     /// The model for every phase
     #[arg(long, global = true, value_name = "NAME")]
     model: Option<String>,
@@ -122,6 +125,7 @@ impl Flags {
             ("llm.gemini.default_model", json!(self.llm_gemini_default_model)),
             ("llm.prompt_template", json!(self.prompt_template)),
             ("llm.provider", json!(self.llm_provider)),
+            ("run.env", json!(self.env)),
             ("runner.distro", json!(self.runner_distro)),
             ("runner.mode", json!(self.runner_mode)),
             ("security.extra_secret_patterns", list(&self.extra_secret_pattern)),

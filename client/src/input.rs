@@ -4,7 +4,10 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
+use xchecker_protocol::api::ApiClient;
 use xchecker_protocol::{Failure, text};
+
+use crate::app::App;
 
 const MAX_INPUT_BYTES: u64 = 2 << 20;
 
@@ -16,12 +19,27 @@ pub struct IdeaArgs {
     /// The idea, from a file (- for standard input)
     #[arg(long, value_name = "PATH")]
     file: Option<PathBuf>,
+    /// The idea, from a ticket such as PROJ-123 or GH-42
+    #[arg(long, value_name = "KEY", conflicts_with_all = ["idea", "file"])]
+    pub ticket: Option<String>,
 }
 
 impl IdeaArgs {
-    pub fn read(&self) -> Result<Option<String>, Failure> {
-        self.file.as_deref().map(file).transpose().map(|text| text.or_else(|| self.idea.clone()))
+    pub fn are_given(&self) -> bool {
+        self.idea.is_some() || self.file.is_some() || self.ticket.is_some()
     }
+
+    pub async fn read(&self, app: &App) -> Result<Option<String>, Failure> {
+        match (&self.ticket, &self.file) {
+            (Some(key), _) => ticket(app, key, None).await.map(Some),
+            (_, Some(path)) => file(path).map(Some),
+            _ => Ok(self.idea.clone()),
+        }
+    }
+}
+
+pub async fn ticket(app: &App, key: &str, github_repo: Option<String>) -> Result<String, Failure> {
+    Ok(app.daemon().await?.ticket(key.into(), github_repo, app.caller()).await?.to_markdown())
 }
 
 pub fn stdin_is_piped() -> bool {

@@ -7,10 +7,11 @@ use std::time::Duration;
 use jiff::Timestamp;
 use xchecker_protocol::project::{Check, CheckStatus, Diagnosis};
 use xchecker_protocol::text::count;
-use xchecker_protocol::{Failure, Phase};
+use xchecker_protocol::{Failure, SpecId, Stage};
 
 use crate::config::{Project, ProviderKind, RunnerMode, Url};
 use crate::llm::{self, Program, Provider};
+use crate::qa;
 use crate::spec::Engine;
 use crate::store::{self, SpecDir, StoreError, files, ledger};
 
@@ -22,6 +23,7 @@ pub async fn diagnose(
     state_dir: &Path,
     project: Result<Project, Failure>,
     torn_journal_lines: &[String],
+    (strict, id): (bool, Option<SpecId>),
 ) -> Diagnosis {
     let mut checks = vec![
         check("write_permissions", write_permissions(state_dir)),
@@ -36,6 +38,17 @@ pub async fn diagnose(
             checks.push(check("runner_selection", runner(&project)));
             checks.extend([budget(&project), ledger(&project), trust(&project)]);
             checks.extend(provider(engine, &project).await);
+            for (name, outcome) in
+                qa::health::examine(&project, &engine.clients, strict, id.as_ref()).await
+            {
+                // All else works without what the tests need.
+                let is_excused = outcome.is_err() && !strict;
+                let check = check(&name, outcome);
+                checks.push(Check {
+                    status: if is_excused { CheckStatus::Warn } else { check.status },
+                    ..check
+                });
+            }
             checks.iter_mut().for_each(|check| {
                 check.details = project.scanner.redact(&check.details).into_owned()
             });
@@ -155,7 +168,7 @@ fn runner(project: &Project) -> Result<String, Failure> {
 }
 
 async fn provider(engine: &Engine, project: &Project) -> Vec<Check> {
-    let provider = match Provider::for_phase(project, &engine.clients, Phase::Requirements) {
+    let provider = match Provider::for_phase(project, &engine.clients, Stage::Requirements) {
         Ok(provider) => provider,
         Err(failure) => return vec![check("llm_provider", Err(failure))],
     };

@@ -145,15 +145,9 @@ impl OrchestratorHandle {
         let request = RunRequest { idea, ..RunRequest::new(self.spec_id.clone(), goal) };
         let work = || {
             let _inside = self.runtime.as_ref().map(Runtime::enter);
-            let provider = self
-                .engine
-                .admit(&project, &request)
-                .map_err(|failure| project.redacted(failure))?;
-            jobs::run_alone(
-                self.engine.clone(),
-                Work { project, request, provider },
-                "an embedding program",
-            )
+            let work = Work::admit(&self.engine, project.clone(), request);
+            let work = work.map_err(|failure| project.redacted(failure))?;
+            jobs::run_alone(self.engine.clone(), work, "an embedding program")
         };
         // The caller's thread may belong to a runtime, and none can be entered from within another.
         let report = std::thread::scope(|scope| scope.spawn(work).join())

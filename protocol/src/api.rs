@@ -25,10 +25,13 @@ use crate::patch::{FixupTexts, PatchReport};
 use crate::project::{
     Agent, CleanScope, Cleaned, Diagnosis, ProjectSetup, Registration, SpecSetup,
 };
+use crate::qa::{QaLog, QaSetup, Scaffold};
 use crate::queue::JobList;
 use crate::status::{SpecList, SpecProgress, SpecStatus};
 use crate::task::{NextTask, TaskList, Trace};
+use crate::ticket::Ticket;
 use crate::trust::Trust;
+use crate::verdict::{ContractReport, Verdicts};
 use crate::watch::{WatchList, WatchRequest, WatchStatus};
 use crate::workspace::{Timeline, WorkspaceStatus};
 use crate::{Caller, Failure, JobId, Phase, SpecId};
@@ -106,8 +109,11 @@ api! {
     /// Adds `xc mcp` and a few instructions to the project's files for these agents.
     "project.register" fn register(agents: Vec<Agent>, caller: Option<Caller>) -> Registration;
 
-    /// Checks the config, the provider and the state directory.
-    "project.doctor" fn doctor(caller: Option<Caller>) -> Diagnosis;
+    /// Checks the config, the provider and the state directory. With `strict`, what acceptance tests
+    /// lack is a failure, the application is called, and `spec_id`'s story and tests are checked too.
+    "project.doctor" fn doctor(
+        strict: Option<bool>, spec_id: Option<SpecId>, caller: Option<Caller>
+    ) -> Diagnosis;
 
     /// Says what a packet for this text would hold.
     "project.context" fn query_context(query: String, caller: Option<Caller>) -> PacketManifest;
@@ -252,6 +258,22 @@ api! {
 
     /// Reverts the latest patch or fixup. With `dry_run`, only says what that would change.
     "patch.undo" fn undo(dry_run: Option<bool>, caller: Option<Caller>) -> PatchReport;
+
+    /// Reads a ticket. `github_repo` stands in for the config's tracker.
+    "ticket.get" fn ticket(key: String, github_repo: Option<String>, caller: Option<Caller>) -> Ticket;
+
+    /// Sets a project up for acceptance tests, and trusts the hosts that it is given. It replaces
+    /// nothing. To run the tests, submit a job with the `qa` goal.
+    "qa.init" fn init_qa(setup: QaSetup, caller: Option<Caller>) -> Scaffold;
+
+    /// Classifies the tests of any Playwright JSON report, by rule alone.
+    "qa.classify" fn classify(report: PathBuf, caller: Option<Caller>) -> Verdicts;
+
+    /// Holds the calls in a HAR file against an OpenAPI document, by default the config's.
+    "qa.contract" fn contract(har: PathBuf, openapi: Option<String>, caller: Option<Caller>) -> ContractReport;
+
+    /// Gives the receipts of a spec's `qa` steps.
+    "qa.log" fn qa_log(spec_id: SpecId, caller: Option<Caller>) -> QaLog;
 
     /// Says what `job.submit` would do, and changes nothing.
     "job.plan" fn plan(request: RunRequest, caller: Option<Caller>) -> Plan;

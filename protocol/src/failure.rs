@@ -24,6 +24,8 @@ pub enum FailureKind {
     LockHeld,
     /// Exit 10: the phase ran out of time.
     PhaseTimeout,
+    /// Exit 69: a tracker, Playwright or the application under test is missing or out of order.
+    Unavailable,
     /// Exit 70: the provider gave no usable reply.
     #[serde(rename = "claude_failure")]
     Provider,
@@ -40,6 +42,7 @@ impl FailureKind {
             Self::SecretDetected => 8,
             Self::LockHeld => 9,
             Self::PhaseTimeout => 10,
+            Self::Unavailable => 69,
             Self::Provider => 70,
             Self::Cancelled => 130,
         }
@@ -71,6 +74,10 @@ impl Failure {
 
     pub fn provider(message: impl Into<String>) -> Self {
         Self::new(FailureKind::Provider, message)
+    }
+
+    pub fn unavailable(message: impl Into<String>) -> Self {
+        Self::new(FailureKind::Unavailable, message)
     }
 
     pub fn cancelled() -> Self {

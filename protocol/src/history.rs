@@ -1,6 +1,5 @@
 //! The versions of a spec's files.
 
-use std::fmt;
 use std::str::FromStr;
 
 use jiff::Timestamp;
@@ -44,11 +43,7 @@ impl Origin {
     }
 }
 
-impl fmt::Display for Origin {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
+spelt_as_serialized!(Origin);
 
 impl FromStr for Origin {
     type Err = serde::de::value::Error;

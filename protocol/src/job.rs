@@ -10,11 +10,12 @@ use crate::clarify::Question;
 use crate::lock::LeaseId;
 use crate::packet::PacketManifest;
 use crate::patch::FileDiff;
+use crate::qa::{QaReport, QaRequest};
 use crate::queue::Urgency;
 use crate::status::{Freshness, SpecProgress};
 use crate::task::{TaskInfo, TaskState};
 use crate::text::dollars;
-use crate::{Failure, JobId, Phase, SpecId};
+use crate::{Failure, JobId, Phase, SpecId, Stage};
 
 /// Work to do on one spec.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -25,7 +26,7 @@ pub struct RunRequest {
     pub goal: Goal,
     /// Makes the spec, or replaces its idea and keeps the old one in its history.
     pub idea: Option<String>,
-    /// Write the goal's one phase from nothing, rather than revise its document.
+    /// Write the goal's one phase or `qa` step from nothing, rather than revise its document.
     #[serde(default)]
     pub fresh: bool,
     /// Apply the review's diffs rather than preview them.
@@ -87,6 +88,8 @@ pub enum Goal {
         #[serde(default)]
         out_of_turn: bool,
     },
+    /// Write, run or report on the spec's acceptance tests.
+    Qa(QaRequest),
 }
 
 impl Default for Goal {
@@ -101,7 +104,7 @@ impl Goal {
         match *self {
             Self::Phase(phase) | Self::Reply { phase, .. } => Some(phase),
             Self::Revise { phase, .. } => phase,
-            Self::Through(_) | Self::Refresh { .. } | Self::Clarify | Self::Task { .. } => None,
+            _ => None,
         }
     }
 }
@@ -129,19 +132,21 @@ pub enum EventKind {
     /// The job cannot go on yet.
     Waiting { cause: WaitCause, reason: String },
     /// A phase has begun.
-    PhaseStarted { phase: Phase },
+    PhaseStarted { phase: Stage },
     /// The phase's packet has been chosen and found free of secrets.
-    PacketBuilt { phase: Phase, files: usize, left_out: usize, bytes: usize, lines: usize },
+    PacketBuilt { phase: Stage, files: usize, left_out: usize, bytes: usize, lines: usize },
     /// The next piece of the model's reply, redacted.
-    Text { phase: Phase, delta: String },
+    Text { phase: Stage, delta: String },
     /// The reply is being asked for again. Discard the text so far.
-    Retry { phase: Phase, reason: String, delay_ms: u64 },
+    Retry { phase: Stage, reason: String, delay_ms: u64 },
     /// What the phase has used so far.
-    Usage { phase: Phase, usage: Usage },
+    Usage { phase: Stage, usage: Usage },
     /// The project's `verify` command has begun.
     Verifying { command: String },
+    /// What a step of `xc qa` is doing now.
+    Working { phase: Stage, activity: String },
     /// A line of diagnostics. Sent only with `verbose`.
-    Log { phase: Phase, message: String },
+    Log { phase: Stage, message: String },
     /// A phase has ended, or needed no work.
     PhaseFinished(PhaseReport),
     /// The job has ended. Always the last event.
@@ -191,7 +196,7 @@ impl AddAssign for Usage {
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct PhaseReport {
-    pub phase: Phase,
+    pub phase: Stage,
     pub outcome: Outcome,
     pub document: PathBuf,
     /// The document's, now. Null if there is none.
@@ -230,6 +235,8 @@ pub struct RunReport {
     pub questions: Vec<Question>,
     /// After a `task` goal, that task, and then those above it that have changed with it.
     pub tasks: Vec<TaskInfo>,
+    /// After a `qa` goal.
+    pub qa: Option<QaReport>,
     /// The spec as the run has left it. Null if it never began, or the spec cannot be read.
     pub progress: Option<SpecProgress>,
     /// Whether a budget is what stopped it.
@@ -247,6 +254,7 @@ impl RunReport {
             fixups: None,
             questions: Vec::new(),
             tasks: Vec::new(),
+            qa: None,
             progress: None,
             budget_exhausted: false,
             failure: None,

@@ -1,4 +1,4 @@
-//! The six phases of a spec.
+//! The six phases of a spec, and the stages of a job.
 
 use std::fmt;
 use std::str::FromStr;
@@ -81,3 +81,52 @@ impl FromStr for Phase {
             .ok_or_else(|| format!("the phases are {}", Self::ALL.map(Self::name).join(", ")))
     }
 }
+
+/// A piece of a job that has its own progress, receipt and model: a phase, or a step of `xc qa`.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Stage {
+    Requirements,
+    Design,
+    Tasks,
+    Review,
+    Fixup,
+    Final,
+    Fetch,
+    Feature,
+    Script,
+    Exec,
+    Heal,
+    Report,
+    Explore,
+    Promote,
+}
+
+impl Stage {
+    pub fn phase(self) -> Option<Phase> {
+        Phase::ALL.into_iter().find(|&phase| self == phase)
+    }
+}
+
+impl From<Phase> for Stage {
+    fn from(phase: Phase) -> Self {
+        match phase {
+            Phase::Requirements => Self::Requirements,
+            Phase::Design => Self::Design,
+            Phase::Tasks => Self::Tasks,
+            Phase::Review => Self::Review,
+            Phase::Fixup => Self::Fixup,
+            Phase::Final => Self::Final,
+        }
+    }
+}
+
+impl PartialEq<Phase> for Stage {
+    fn eq(&self, phase: &Phase) -> bool {
+        *self == Self::from(*phase)
+    }
+}
+
+spelt_as_serialized!(Stage);

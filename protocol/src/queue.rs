@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::job::Usage;
-use crate::{Failure, JobId, Phase, SpecId};
+use crate::{Failure, JobId, SpecId, Stage};
 
 /// Foreground jobs start first, but none waits for ever.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -22,7 +22,7 @@ pub struct JobInfo {
     pub spec_id: SpecId,
     pub state: JobState,
     /// The phase that is running, or that the job ended in.
-    pub phase: Option<Phase>,
+    pub phase: Option<Stage>,
     #[schemars(with = "String")]
     pub submitted_at: Timestamp,
     #[schemars(with = "Option<String>")]

@@ -1,7 +1,5 @@
 //! A spec's tasks, and what ties them to its criteria.
 
-use std::fmt;
-
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -104,11 +102,7 @@ pub enum Coverage {
     Done,
 }
 
-impl fmt::Display for Coverage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
+spelt_as_serialized!(Coverage);
 
 impl Trace {
     pub fn to_markdown(&self) -> String {

@@ -29,6 +29,15 @@ pub fn roughly(duration: jiff::SignedDuration) -> String {
     }
 }
 
+/// Reads "30m", "8h", "90d" or "2w".
+pub fn period(typed: &str) -> Result<jiff::SignedDuration, String> {
+    let days = jiff::SpanRelativeTo::days_are_24_hours();
+    let duration = typed.trim().parse::<jiff::Span>().and_then(|span| span.to_duration(days)).ok();
+    duration
+        .filter(|duration| !duration.is_negative())
+        .ok_or_else(|| format!("{typed:?} is not a length of time, such as 30m, 8h or 7d"))
+}
+
 /// A reply without the thinking that some local models put first.
 pub fn after_thinking(reply: &str) -> &str {
     let thinking = reply.trim_start().strip_prefix("<think>");

@@ -29,6 +29,8 @@ pub enum PermissionKind {
     Program,
     /// A host to send requests to, with the key if there is one.
     Host,
+    /// An application to run the project's acceptance tests against.
+    Tests,
     /// A price to count against the budget. Until it is trusted, it can only raise a cost.
     Price,
 }

@@ -1,19 +1,23 @@
 //! What the tests share.
 
 pub mod documents;
+mod playwright;
 mod program;
 mod project;
 mod rpc;
 mod server;
+mod tracker;
 mod watch;
 
 use std::time::{Duration, Instant};
 
+pub use playwright::{mismatch, report_of, test_case};
 pub use program::FakeProgram;
 pub use project::{IDEA, IDEA_PATH, Project, Ran, Started};
 pub use rpc::Rpc;
 pub use serde_json::{Value, json};
 pub use server::{Call, Reply, Server};
+pub use tracker::Tracker;
 pub use watch::Watching;
 
 pub const PHASES: [&str; 6] = ["requirements", "design", "tasks", "review", "fixup", "final"];

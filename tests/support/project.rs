@@ -67,6 +67,11 @@ impl Project {
         );
     }
 
+    pub fn add_config(&self, tables: &str) {
+        let path = ".xchecker/config.toml";
+        self.write(path, format!("{}\n{tables}\n", self.read(path)));
+    }
+
     pub fn set(&mut self, name: &str, value: &str) {
         self.env.insert(name.into(), value.into());
     }

@@ -10,6 +10,7 @@ use super::{Value, documents, json};
 
 #[derive(Debug, Clone)]
 pub struct Call {
+    pub method: String,
     pub path: String,
     pub headers: BTreeMap<String, String>,
     pub body: Value,
@@ -171,7 +172,7 @@ fn serve(mut stream: TcpStream, (state, changed): &(Mutex<State>, Condvar)) -> O
     stream.write_all((head + &body).as_bytes()).ok()
 }
 
-fn read_call(stream: &TcpStream) -> Option<Call> {
+pub fn read_call(stream: &TcpStream) -> Option<Call> {
     let mut reader = BufReader::new(stream);
     let head: Vec<String> =
         (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
@@ -180,10 +181,18 @@ fn read_call(stream: &TcpStream) -> Option<Call> {
         .filter_map(|line| line.split_once(": "))
         .map(|(name, value)| (name.to_lowercase(), value.to_owned()));
     let headers: BTreeMap<String, String> = headers.collect();
-    let mut body = vec![0; headers.get("content-length")?.parse().ok()?];
+    let mut body =
+        vec![0; headers.get("content-length").map_or(Ok(0), |length| length.parse()).ok()?];
     reader.read_exact(&mut body).ok()?;
-    let path = head.first()?.split(' ').nth(1)?.to_owned();
-    Some(Call { path, headers, body: serde_json::from_slice(&body).ok()?, at: Instant::now() })
+    let mut words = head.first()?.split(' ').map(str::to_owned);
+    let (method, path) = (words.next()?, words.next()?);
+    Some(Call {
+        method,
+        path,
+        headers,
+        body: serde_json::from_slice(&body).unwrap_or_default(),
+        at: Instant::now(),
+    })
 }
 
 fn render(call: &Call, reply: Reply) -> (u16, String, String) {

@@ -23,7 +23,7 @@ pub struct Args {
     #[command(flatten)]
     idea: IdeaArgs,
     /// Answer an open question, in words or with an option's letter: 1=b, "2=Only on Linux"
-    #[arg(long = "answer", value_name = "N=TEXT", value_parser = answer, conflicts_with_all = ["idea", "file"])]
+    #[arg(long = "answer", value_name = "N=TEXT", value_parser = answer, conflicts_with_all = ["idea", "file", "ticket"])]
     answers: Vec<Answer>,
 }
 

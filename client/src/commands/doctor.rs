@@ -3,21 +3,35 @@
 use std::process::ExitCode;
 
 use console::style;
+use xchecker_protocol::SpecId;
 use xchecker_protocol::api::ApiClient;
 use xchecker_protocol::project::{Check, CheckStatus};
 
 use super::Exit;
 use crate::app::App;
+use crate::render::qa;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// Exit 1 on warnings too
     #[arg(long)]
     strict_exit: bool,
+    /// Fail on what acceptance tests lack, and call the application. With an id, check its story and tests too
+    #[arg(long, value_name = "ID", num_args = 0..=1)]
+    strict: Option<Option<SpecId>>,
+    /// Instead, show what each qa step of this spec has done
+    #[arg(long, value_name = "ID", conflicts_with_all = ["strict", "strict_exit"])]
+    logs: Option<SpecId>,
 }
 
 pub async fn run(app: &App, args: Args) -> Exit {
-    let diagnosis = app.daemon().await?.doctor(app.caller()).await?;
+    let daemon = app.daemon().await?;
+    if let Some(id) = args.logs {
+        let log = daemon.qa_log(id, app.caller()).await?;
+        return app.output.result("qa-log-json.v1", &log, || qa::log(&log));
+    }
+    let diagnosis =
+        daemon.doctor(Some(args.strict.is_some()), args.strict.flatten(), app.caller()).await?;
     app.output.result("1", &diagnosis, || diagnosis.checks.iter().map(line).collect())?;
     let has_warnings = diagnosis.checks.iter().any(|check| check.status == CheckStatus::Warn);
     Ok(if !diagnosis.ok || (args.strict_exit && has_warnings) {

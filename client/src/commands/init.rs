@@ -25,21 +25,25 @@ pub struct Args {
 }
 
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
-enum Editor {
+pub enum Editor {
     Claude,
     Cursor,
     Codex,
     All,
 }
 
-async fn register(app: &App, editors: &[Editor]) -> Exit {
+pub fn agents(editors: &[Editor]) -> Vec<Agent> {
     let agents = editors.iter().flat_map(|editor| match editor {
         Editor::Claude => &[Agent::Claude][..],
         Editor::Cursor => &[Agent::Cursor],
         Editor::Codex => &[Agent::Codex],
         Editor::All => &[Agent::Claude, Agent::Cursor, Agent::Codex],
     });
-    let done = app.daemon().await?.register(agents.copied().collect(), app.caller()).await?;
+    agents.copied().collect()
+}
+
+async fn register(app: &App, editors: &[Editor]) -> Exit {
+    let done = app.daemon().await?.register(agents(editors), app.caller()).await?;
     app.output.result("init-editor-json.v1", &done, || {
         let changed = done
             .changed

@@ -53,7 +53,7 @@ impl JobArgs {
 /// The idea that the flags give, or else piped input if the spec has none yet. Input is not
 /// read for a spec that has one, since in CI it may be a pipe that never closes.
 pub async fn idea_for(app: &App, id: &SpecId, flags: &IdeaArgs) -> Result<Option<String>, Failure> {
-    let given = flags.read()?;
+    let given = flags.read(app).await?;
     if given.is_some() || !input::stdin_is_piped() {
         return Ok(given);
     }

@@ -23,6 +23,7 @@ mod locks;
 pub mod patch;
 pub mod project;
 pub mod prompt;
+pub mod qa;
 pub mod restore;
 pub mod resume;
 pub mod revise;
@@ -69,6 +70,7 @@ pub async fn run(app: &App, command: Command, demo: &demo::Demo) -> Exit {
         Command::Gate(args) => gate::run(app, args).await,
         Command::Import(args) => import::run(app, args).await,
         Command::Project(args) => project::run(app, args).await,
+        Command::Qa(action) => qa::run(app, action).await,
         Command::Task(args) => task::run(app, args).await,
         Command::Template(args) => template::run(app, args).await,
         Command::Trace(args) => trace::run(app, args).await,

@@ -16,11 +16,11 @@ use crate::render::{self, report};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// The specs to run. A new one takes its idea from --idea, --file or piped input
-    #[arg(required_unless_present = "all", value_name = "ID")]
+    /// The specs to run. A new one takes its idea from --idea, --file, --ticket or piped input
+    #[arg(required_unless_present_any = ["all", "ticket"], value_name = "ID")]
     ids: Vec<SpecId>,
     /// Run every spec that has an idea
-    #[arg(long, conflicts_with_all = ["ids", "idea", "file"])]
+    #[arg(long, conflicts_with_all = ["ids", "idea", "file", "ticket"])]
     all: bool,
     #[command(flatten)]
     idea: IdeaArgs,
@@ -52,11 +52,17 @@ pub async fn run(app: &App, mut args: Args) -> Exit {
             render::note("there are no specs to run");
         }
     }
+    if let Some(key) = args.idea.ticket.as_ref().filter(|_| args.ids.is_empty()) {
+        args.ids.push(
+            key.parse()
+                .map_err(|problem: String| Failure::usage(problem).hint("name the spec too"))?,
+        );
+    }
     args.ids.sort();
     args.ids.dedup();
     let idea = match &args.ids[..] {
         [only] if !args.all => job::idea_for(app, only, &args.idea).await?,
-        _ if args.idea.read()?.is_some() => {
+        _ if args.idea.are_given() => {
             return Err(Failure::usage("an idea goes with one spec").hint("name a single id"));
         }
         _ => None,

@@ -1,5 +1,7 @@
 //! `xc spec`.
 
+use std::path::PathBuf;
+
 use serde_json::json;
 use xchecker_protocol::api::ApiClient;
 use xchecker_protocol::job::Goal;
@@ -16,9 +18,15 @@ use crate::render::report;
 pub struct Args {
     /// The spec to start, or to give a new idea
     id: SpecId,
-    /// Where the idea comes from, if neither --idea nor --file is given
+    /// Where the idea comes from, if none of --idea, --file and --ticket is given
     #[arg(long, value_enum, default_value_t = Source::Stdin)]
     source: Source,
+    /// With --source gh, the repository [default: the config's]. The issue's number is the id, or ends it
+    #[arg(long, value_name = "OWNER/REPO")]
+    gh: Option<String>,
+    /// With --source fs, a file, or a folder with <id>.md, <id>.txt, problem_statement.txt or README.md
+    #[arg(long, value_name = "PATH", required_if_eq("source", "fs"))]
+    repo: Option<PathBuf>,
     #[command(flatten)]
     idea: IdeaArgs,
     #[command(flatten)]
@@ -28,13 +36,55 @@ pub struct Args {
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
 enum Source {
     Stdin,
+    Gh,
+    Fs,
+}
+
+async fn idea(
+    app: &App,
+    Args { id, source, gh, repo, idea, .. }: &Args,
+) -> Result<String, Failure> {
+    match (source, gh, repo) {
+        (Source::Stdin, None, None) => {
+            idea.read(app).await?.map_or_else(|| input::stdin("the idea"), Ok)
+        }
+        (Source::Gh, _, None) if idea.ticket.is_some() || !idea.are_given() => {
+            let number = id
+                .as_str()
+                .rsplit(|c: char| !c.is_ascii_digit())
+                .next()
+                .filter(|digits| !digits.is_empty());
+            let key = idea.ticket.as_deref().or(number).ok_or_else(|| {
+                Failure::usage(format!("{id} does not end in an issue's number"))
+                    .hint("name the issue: --ticket GH-42")
+            })?;
+            input::ticket(app, key, gh.clone()).await
+        }
+        (Source::Fs, None, Some(place)) if !idea.are_given() => {
+            let names = [
+                format!("{id}.md"),
+                format!("{id}.txt"),
+                "problem_statement.txt".into(),
+                "README.md".into(),
+            ];
+            let file = names.iter().map(|name| place.join(name)).find(|file| file.is_file());
+            if file.is_none() && place.is_dir() {
+                return Err(Failure::usage(format!(
+                    "{} has none of {}",
+                    place.display(),
+                    names.join(", ")
+                ))
+                .hint("give the file itself to --repo"));
+            }
+            input::file(file.as_ref().unwrap_or(place))
+        }
+        _ => Err(Failure::usage("the flags name more than one source")
+            .hint("--gh goes with --source gh, and --repo with --source fs")),
+    }
 }
 
 pub async fn run(app: &App, args: Args) -> Exit {
-    let idea = match (args.idea.read()?, args.source) {
-        (Some(idea), _) => idea,
-        (None, Source::Stdin) => input::stdin("the idea")?,
-    };
+    let idea = idea(app, &args).await?;
     if idea.trim().is_empty() {
         return Err(Failure::failed("the idea is empty")
             .hint(format!("pipe it in, or pass it: xc spec {} --idea \"…\"", args.id)));

@@ -113,7 +113,9 @@ impl Server<'_> {
                     return self.execute(params).await.map(|()| Some(Value::Null));
                 }
                 // The editor asks for these unbidden, and a diagnostic has the failure already.
-                "codeLens" | "codeAction" => return Ok(Some(self.offers(params).await.unwrap_or_default())),
+                "codeLens" | "codeAction" => {
+                    return Ok(Some(self.offers(params).await.unwrap_or_default()));
+                }
                 "definition" => navigation::definition,
                 "references" => navigation::references,
                 "hover" => navigation::hover,

@@ -8,7 +8,7 @@ use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use xchecker_protocol::job::{Event, EventKind, Outcome, PhaseReport, Usage, WaitCause};
 use xchecker_protocol::status::Freshness;
 use xchecker_protocol::text::count;
-use xchecker_protocol::{JobId, Phase, SpecId};
+use xchecker_protocol::{JobId, SpecId, Stage};
 
 use super::{amount, inert, progress, usage, warning};
 
@@ -67,7 +67,7 @@ impl Live {
         let job = self.jobs.entry(event.job_id).or_default();
         let say = |line: String| bars.suspend(|| progress(line.trim_end()));
         let label = job.label.clone();
-        let name = |phase: &Phase| self.step.unwrap_or(phase.name());
+        let name = |phase: &Stage| self.step.map_or_else(|| phase.to_string(), str::to_owned);
         match &event.kind {
             EventKind::Queued { spec_id } if self.id_width > 0 => {
                 job.label =
@@ -120,6 +120,10 @@ impl Live {
                 )));
             }
             EventKind::Verifying { command } => say(format!("{label}running `{}`", inert(command))),
+            EventKind::Working { phase, activity } => match &job.bar {
+                Some(bar) => bar.set_message(inert(activity)),
+                None => say(format!("{label}{phase}: {}", inert(activity))),
+            },
             EventKind::Log { phase, message } => {
                 say(style(format!("{label}{phase}: {}", inert(message)))
                     .for_stderr()
@@ -129,7 +133,7 @@ impl Live {
             EventKind::PhaseFinished(report) => {
                 job.bar.take().inspect(|bar| bar.finish_and_clear());
                 let line = if bars.is_hidden() { plain_line } else { marked_line };
-                say(line(&label, name(&report.phase), report));
+                say(line(&label, &name(&report.phase), report));
                 report.warnings.iter().for_each(|text| {
                     say(warning(&format!("{label}{}: {text}", name(&report.phase))))
                 });
@@ -173,7 +177,7 @@ fn details(name: &str, report: &PhaseReport) -> String {
             "up to date, but drifted"
         }
         Outcome::UpToDate => "up to date",
-        Outcome::Unchanged if name == report.phase.name() => "no change",
+        Outcome::Unchanged if name == report.phase.to_string() => "no change",
         _ => "",
     };
     let details = [outcome.to_owned(), usage(report.usage)];
@@ -204,7 +208,9 @@ fn marked_line(label: &str, name: &str, report: &PhaseReport) -> String {
 pub fn activity(event: &EventKind) -> Option<String> {
     Some(match event {
         EventKind::Waiting { reason, .. } => format!("waiting: {reason}"),
-        EventKind::PhaseStarted { phase } => format!("writing {phase}"),
+        EventKind::PhaseStarted { phase } if phase.phase().is_some() => format!("writing {phase}"),
+        EventKind::PhaseStarted { phase } => format!("qa {phase}"),
+        EventKind::Working { phase, activity } => format!("qa {phase}: {activity}"),
         EventKind::Retry { phase, reason, .. } => format!("asking again for {phase}: {reason}"),
         EventKind::Verifying { command } => format!("running `{command}`"),
         _ => return None,

@@ -5,6 +5,7 @@ pub mod diff;
 pub mod indexing;
 pub mod live;
 pub mod packet;
+pub mod qa;
 pub mod queue;
 pub mod report;
 pub mod status;

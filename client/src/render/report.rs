@@ -6,9 +6,12 @@ use xchecker_protocol::status::SpecProgress;
 use xchecker_protocol::text::count;
 use xchecker_protocol::{FailureKind, Phase};
 
-use super::{Output, amount, diff, inert, listed, status, usage};
+use super::{Output, amount, diff, inert, listed, qa, status, usage};
 
 pub fn summary(output: &Output, run: &RunReport) -> String {
+    if let Some(report) = &run.qa {
+        return qa::summary(output, run, report);
+    }
     summary_then(output, run, &run.progress.as_ref().map(next_step).unwrap_or_default())
 }
 
@@ -68,7 +71,7 @@ pub fn total(runs: &[RunReport]) -> String {
     used(total).filter(|_| runs.len() > 1).map(|line| line + "\n").unwrap_or_default()
 }
 
-fn used(total: Usage) -> Option<String> {
+pub fn used(total: Usage) -> Option<String> {
     let tokens = Some(usage(total)).filter(|tokens| !tokens.is_empty())?;
     Some(format!("Used {}: {tokens}", count(total.calls as usize, "call")))
 }

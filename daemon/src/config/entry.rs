@@ -11,7 +11,9 @@ use xchecker_protocol::status::ConfigSource;
 use super::Config;
 
 /// Keys that have more than one spelling, with the one that [`Config`] knows.
-const SYNONYMS: [(&str, &str); 7] = [
+const SYNONYMS: [(&str, &str); 9] = [
+    ("cost.daily_cap_usd", "budget.daily_usd"),
+    ("reporting.post_to_jira", "reporting.post_comment"),
     ("defaults.runner_mode", "runner.mode"),
     ("defaults.runner_distro", "runner.distro"),
     ("defaults.claude_path", "llm.claude.binary"),
@@ -145,6 +147,14 @@ pub fn leaves(tree: Value) -> Vec<(Vec<String>, Value)> {
     };
     let mut found = Vec::new();
     for (name, subtree) in table {
+        // A role with all of its defaults is an empty table.
+        if name == "roles" {
+            let names =
+                subtree.as_object().into_iter().flatten().filter(|(_, role)| **role == json!({}));
+            found.extend(
+                names.map(|(role, empty)| (vec![name.clone(), role.clone()], empty.clone())),
+            );
+        }
         for (mut key, value) in leaves(subtree) {
             key.insert(0, name.clone());
             found.push((key, value));

@@ -1,7 +1,10 @@
 //! The settings in effect for one request: flag, environment, `.env`, project config, user config
 //! and default, strongest first.
 
+#[macro_use]
+mod declare;
 mod entry;
+pub mod qa;
 mod sources;
 mod tables;
 mod trust;
@@ -62,7 +65,7 @@ pub struct Project {
     /// The calls that a watch has made, if this is for one of its runs.
     pub watch_calls: Option<Arc<AtomicU32>>,
     pub scanner: Scanner,
-    /// The HTTP providers' keys, from the environment or `.env`.
+    /// The variables that the config names, from the environment or `.env`.
     pub keys: Env,
     /// The files that settings are read from, whether or not they exist.
     pub config_files: Vec<PathBuf>,
@@ -110,16 +113,20 @@ impl Project {
         let ceiling =
             merge(entries.iter().filter(|entry| entry.source == ConfigSource::UserConfig))?.budget;
 
-        let mut keys = Env::default();
-        for name in config.key_variables() {
-            if let Some(key) =
-                from_env(name).map_or_else(|| dotenv.get(name), |key| Ok(Some(key)))?
-            {
-                keys.0.insert(name.to_owned(), key.trim().to_owned());
+        let read = |names: Vec<String>| {
+            let mut values = Env::default();
+            for name in names {
+                let value =
+                    from_env(&name).map_or_else(|| dotenv.get(&name), |value| Ok(Some(value)))?;
+                values.0.extend(value.map(|value| (name, value.trim().to_owned())));
             }
-        }
+            Ok::<_, Failure>(values)
+        };
+        let mut keys = read(config.key_variables().map(str::to_owned).collect())?;
+        let scanner = scanner(&config, &keys, &caller.env)?;
+        keys.0.extend(read(config.logins().collect())?.0);
         let project = Self {
-            scanner: scanner(&config, &keys, &caller.env)?,
+            scanner,
             temp_dir: caller
                 .env
                 .get("TMPDIR")
@@ -217,7 +224,7 @@ impl Project {
                     .hint("give it one, or remove the table"));
             }
         }
-        Ok(())
+        self.check_qa()
     }
 
     /// Settings that load but will not do what they say.

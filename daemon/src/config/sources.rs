@@ -15,7 +15,8 @@ use super::entry::{Entry, Origin, leaves, line_at, split};
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// The variables that set a key.
-const VARIABLES: [(&str, &str); 6] = [
+const VARIABLES: [(&str, &str); 7] = [
+    ("XCHECKER_ENV", "run.env"),
     ("XCHECKER_LLM_PROVIDER", "llm.provider"),
     ("XCHECKER_LLM_FALLBACK_PROVIDER", "llm.fallback_provider"),
     ("XCHECKER_LLM_PROMPT_TEMPLATE", "llm.prompt_template"),

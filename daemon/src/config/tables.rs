@@ -1,37 +1,16 @@
 //! The tables and keys of `config.toml`, with their defaults.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use xchecker_protocol::Phase;
 use xchecker_protocol::check::Rule;
+use xchecker_protocol::qa::Adapter;
+use xchecker_protocol::{Phase, Stage};
 
+use super::qa::{Ai, GitHub, Jira, Reporting, Run, Target};
 use super::values::{Bounded, Dollars, Glob, Temperature, Url};
-
-/// Declares a table whose keys are all optional, each with its default beside it.
-macro_rules! table {
-    ($(#[$meta:meta])* $name:ident {
-        $($(#[$key_meta:meta])* $key:ident: $type:ty $(= $default:expr)?),* $(,)?
-    }) => {
-        $(#[$meta])*
-        #[derive(Debug, Clone, Serialize, Deserialize)]
-        #[serde(default, deny_unknown_fields, expecting = "a table")]
-        pub struct $name {
-            $($(#[$key_meta])* pub $key: $type,)*
-        }
-
-        impl Default for $name {
-            fn default() -> Self {
-                Self { $($key: table!(@default $($default)?),)* }
-            }
-        }
-    };
-    (@default) => { Default::default() };
-    (@default $default:expr) => { $default };
-}
 
 type Turns = Bounded<1, 50>;
 type Timeout = Bounded<5, 7200>;
@@ -39,7 +18,7 @@ type Tokens = Bounded<1, 1_000_000>;
 
 table!(Config {
     defaults: Defaults,
-    phases: BTreeMap<Phase, PhaseOverrides>,
+    phases: BTreeMap<Stage, PhaseOverrides>,
     selectors: Selectors,
     llm: Llm,
     runner: Runner,
@@ -51,6 +30,15 @@ table!(Config {
     tasks: Tasks,
     budget: Budget,
     prices: BTreeMap<String, Price>,
+    jira: Jira,
+    github: GitHub,
+    /// Unset, those that have a table.
+    adapters: Vec<Adapter>,
+    web: Target,
+    http: Target,
+    ai: Ai,
+    run: Run,
+    reporting: Reporting,
 });
 
 table!(Defaults {
@@ -102,7 +90,7 @@ table!(Claude { binary: PathBuf = "claude".into() });
 table!(Gemini {
     binary: PathBuf = "gemini".into(),
     default_model: Option<String>,
-    profiles: BTreeMap<Phase, GeminiProfile>,
+    profiles: BTreeMap<Stage, GeminiProfile>,
 });
 
 table!(GeminiProfile {
@@ -200,22 +188,6 @@ table!(
     }
 );
 
-/// Declares an enum that is spelt as one of a few words.
-macro_rules! words {
-    ($name:ident { $($variant:ident = $word:literal),+ $(,)? }) => {
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-        pub enum $name {
-            $(#[serde(rename = $word)] $variant),+
-        }
-
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.pad(match self { $(Self::$variant => $word),+ })
-            }
-        }
-    };
-}
-
 words!(ProviderKind {
     ClaudeCli = "claude-cli",
     GeminiCli = "gemini-cli",
@@ -249,22 +221,23 @@ impl PromptTemplate {
 }
 
 impl Config {
-    pub fn max_turns(&self, phase: Phase) -> usize {
+    pub fn max_turns(&self, phase: Stage) -> usize {
         let own = self.phases.get(&phase).and_then(|phase| phase.max_turns);
         own.unwrap_or(self.defaults.max_turns).0
     }
 
-    pub fn phase_timeout(&self, phase: Phase) -> Duration {
+    pub fn phase_timeout(&self, phase: Stage) -> Duration {
         let own = self.phases.get(&phase).and_then(|phase| phase.phase_timeout);
         own.unwrap_or(self.defaults.phase_timeout).seconds()
     }
 
-    /// The variables that hold the HTTP providers' keys.
+    /// The variables that hold the keys of the HTTP providers and the tracker.
     pub fn key_variables(&self) -> impl Iterator<Item = &str> {
         let llm = &self.llm;
         [&llm.anthropic.api_key_env, &llm.openrouter.api_key_env]
             .into_iter()
             .chain(&llm.openai.api_key_env)
             .map(String::as_str)
+            .chain(self.qa_keys().map(|name| name as &str))
     }
 }

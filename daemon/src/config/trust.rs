@@ -10,6 +10,7 @@ use xchecker_protocol::status::ConfigSource;
 use xchecker_protocol::trust::{Permission, PermissionKind, Trust};
 
 use super::entry::Entry;
+use super::qa::{Strategy, Target};
 use super::{Price, Project, Url};
 use crate::store::{Hash, SchemaVersion, files};
 
@@ -55,6 +56,24 @@ impl Project {
                 ["llm", table, "base_url"] => {
                     Some((PermissionKind::Host, entry, self.foreign_host(table, text)?))
                 }
+                [table, "auth", "roles", role, "token_url"] => {
+                    let target = if table == "web" { &self.config.web } else { &self.config.http };
+                    let secret =
+                        target.auth.roles.get(role)?.variables(role, target.auth.strategy).secret?;
+                    let origin = self.foreign_origin(text, "")?;
+                    Some((
+                        PermissionKind::Host,
+                        entry,
+                        format!("{origin}, with the key in {secret}"),
+                    ))
+                }
+                ["jira", "base_url"] | ["github", "api_url"] => Some((
+                    PermissionKind::Host,
+                    entry,
+                    self.foreign_origin(text, "https://api.github.com")?,
+                )),
+                ["web", "base_url", _] => Some(self.application(&self.config.web, entry)),
+                ["http", "base_url", _] => Some(self.application(&self.config.http, entry)),
                 ["prices", ..] => Some((PermissionKind::Price, entry, text)),
                 _ => None,
             }
@@ -69,20 +88,48 @@ impl Project {
             "openrouter" => ("https://openrouter.ai", Some(&llm.openrouter.api_key_env)),
             _ => ("https://api.openai.com", llm.openai.api_key_env.as_ref()),
         };
+        let origin = self.foreign_origin(address, service)?;
+        Some(match key {
+            Some(key) => format!("{origin}, with the key in {key}"),
+            None => origin,
+        })
+    }
+
+    /// `None` for loopback, for `service`, and for an origin that the user's own config names.
+    fn foreign_origin(&self, address: String, service: &str) -> Option<String> {
         let url = Url::try_from(address).ok()?;
         let origin = url.origin();
         let mut users_own = self
             .entries
             .iter()
             .filter(|entry| entry.source == ConfigSource::UserConfig)
-            .filter(|entry| entry.key.last().is_some_and(|key| key == "base_url"))
+            .filter(|entry| entry.key.iter().any(|key| key.ends_with("_url")))
             .filter_map(|entry| Url::try_from(entry.value.as_str()?.to_owned()).ok());
         let is_allowed =
             url.is_loopback() || origin == service || users_own.any(|own| own.origin() == origin);
-        (!is_allowed).then(|| match key {
-            Some(key) => format!("{origin}, with the key in {key}"),
-            None => origin,
-        })
+        (!is_allowed).then_some(origin)
+    }
+
+    /// Tests are code, and take the values of their roles' variables to every origin that they may reach.
+    fn application<'a>(
+        &self,
+        target: &Target,
+        entry: &'a Entry,
+    ) -> (PermissionKind, &'a Entry, String) {
+        let addresses =
+            [entry.text()].into_iter().chain(target.allowed_origins.iter().map(Url::origin));
+        let foreign: Vec<String> =
+            addresses.filter_map(|address| self.foreign_origin(address, "")).collect();
+        let borrowed = (target.auth.strategy == Strategy::WebSession).then_some(&self.config.web);
+        let variables: Vec<String> = borrowed.unwrap_or(target).variable_names().collect();
+        match foreign.is_empty() || variables.is_empty() {
+            true => (PermissionKind::Tests, entry, entry.text()),
+            false => (
+                PermissionKind::Host,
+                entry,
+                format!("{}, with the values of {}", foreign.join(", "), variables.join(", ")),
+            ),
+        }
     }
 
     pub fn trust(&self) -> Trust {
@@ -128,11 +175,20 @@ impl Project {
     }
 
     pub fn grant_trust(&self) -> Result<Trust, Failure> {
-        let record = Record {
-            schema_version: SchemaVersion::One,
-            project: self.identity(),
-            settings: self.powers(),
-        };
+        self.record_trust(self.powers())
+    }
+
+    /// Trusts what the config asks for beyond `known`, which the user has just typed.
+    pub fn trust_new_powers(&self, known: &Powers) -> Result<Trust, Failure> {
+        let mut settings = self.trusted_settings().unwrap_or_default();
+        settings
+            .extend(self.powers().into_iter().filter(|(setting, _)| !known.contains_key(setting)));
+        self.record_trust(settings)
+    }
+
+    fn record_trust(&self, settings: Powers) -> Result<Trust, Failure> {
+        let record =
+            Record { schema_version: SchemaVersion::One, project: self.identity(), settings };
         files::write(&self.trust_file()?, serde_json::json!(record).to_string().as_bytes())?;
         Ok(self.trust())
     }
@@ -154,6 +210,7 @@ impl Project {
             PermissionKind::Hook => format!("runs the command `{value}`"),
             PermissionKind::Program => format!("runs the program {value}"),
             PermissionKind::Host => format!("sends requests to {value}"),
+            PermissionKind::Tests => format!("runs its own tests against {value}"),
             PermissionKind::Price => "sets a model's price".to_owned(),
         };
         Err(Failure::usage(format!("the project's config {wish}, and you have not trusted that"))

@@ -104,6 +104,11 @@ impl Url {
         self.0.origin().ascii_serialization()
     }
 
+    /// `path` is put after this address's own, and may have a query.
+    pub fn and(&self, path: &str) -> String {
+        format!("{}/{path}", self.0.as_str().trim_end_matches('/'))
+    }
+
     pub fn is_loopback(&self) -> bool {
         let address = self.host().trim_matches(['[', ']']).parse::<std::net::IpAddr>();
         self.host() == "localhost" || address.is_ok_and(|address| address.is_loopback())
@@ -127,5 +132,45 @@ impl TryFrom<String> for Url {
 impl From<Url> for String {
     fn from(url: Url) -> Self {
         url.0.into()
+    }
+}
+
+/// A length of time, such as `8h`, `30m` or `2d`.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Period(pub jiff::SignedDuration);
+
+impl TryFrom<String> for Period {
+    type Error = String;
+
+    fn try_from(typed: String) -> Result<Self, String> {
+        xchecker_protocol::text::period(&typed).map(Self)
+    }
+}
+
+/// `owner/name`, on GitHub. It becomes part of a path and of a command.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Repository(pub String);
+
+impl TryFrom<String> for Repository {
+    type Error = String;
+
+    fn try_from(typed: String) -> Result<Self, String> {
+        let name = typed
+            .trim()
+            .trim_start_matches("https://github.com/")
+            .trim_end_matches('/')
+            .trim_end_matches(".git");
+        let is_a_name = |part: &str| {
+            !part.trim_matches('.').is_empty()
+                && part.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+        };
+        match name.split_once('/') {
+            Some((owner, repository)) if is_a_name(owner) && is_a_name(repository) => {
+                Ok(Self(name.into()))
+            }
+            _ => Err(format!("{typed:?} is not owner/repository")),
+        }
     }
 }

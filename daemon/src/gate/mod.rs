@@ -28,7 +28,10 @@ pub fn gate(
     request: &GateRequest,
 ) -> Result<GateReport, Failure> {
     let policy = Policy::of(project, request)?;
-    let ids = store::named_or_all(&project.state_dir, request.spec_ids.clone())?;
+    let mut ids = store::named_or_all(&project.state_dir, request.spec_ids.clone())?;
+    ids.retain(|id| {
+        !request.spec_ids.is_empty() || !store::SpecDir::at(&project.state_dir, id).is_only_tested()
+    });
     let mut findings: HashMap<SpecId, Vec<Diagnostic>> = HashMap::new();
     if policy.fail_on_lint != LintLevel::Never {
         for finding in engine.check(project, request.spec_ids.clone(), &[])?.diagnostics {
@@ -202,7 +205,7 @@ fn coverage(project: &Project, snapshot: &Snapshot, least: u8) -> Judged {
         .map(|row| row.criterion.clone())
         .collect();
     let share = ((rows.len() - uncovered.len()) * 100).checked_div(rows.len()).unwrap_or(0);
-    let reason = (share < least.into()).then(|| match rows.is_empty() {
+    let reason = (share < usize::from(least)).then(|| match rows.is_empty() {
         true => "there are no criteria to cover".into(),
         false => format!("no task cites {}", some_of(&uncovered)),
     });

@@ -16,7 +16,7 @@ use std::time::Duration;
 use tokio::runtime::Handle;
 use tokio::sync::{oneshot, watch};
 use xchecker_protocol::daemon::StopMode;
-use xchecker_protocol::job::{RunReport, RunRequest};
+use xchecker_protocol::job::{Goal, RunReport, RunRequest};
 use xchecker_protocol::location::Location;
 use xchecker_protocol::lock::{Lease, LeaseId, LockInfo};
 use xchecker_protocol::queue::JobInfo;
@@ -41,6 +41,17 @@ pub struct Work {
     pub request: RunRequest,
     /// The provider that it is expected to call, if any.
     pub provider: Option<ProviderKind>,
+}
+
+impl Work {
+    /// Fails for a request that cannot work as asked, and changes nothing.
+    pub fn admit(engine: &Engine, project: Project, request: RunRequest) -> Result<Self, Failure> {
+        let provider = match &request.goal {
+            Goal::Qa(qa) => crate::qa::admit(engine, &project, &request, qa)?,
+            _ => engine.admit(&project, &request)?,
+        };
+        Ok(Self { project, request, provider })
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

@@ -7,10 +7,11 @@ use std::time::Duration;
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 use xchecker_protocol::Failure;
-use xchecker_protocol::job::RunReport;
+use xchecker_protocol::job::{Goal, RunReport};
 
 use super::Work;
 use super::events::EventLog;
+use crate::qa;
 use crate::spec::{Engine, Run};
 use crate::store::{SpecLock, SpecWriter};
 
@@ -42,9 +43,19 @@ impl Worker {
         let Work { project, request, .. } = &*self.work;
         let spec = SpecWriter::new(&project.state_dir, self.lock.clone())?;
         let on_event = |kind| self.log.push(kind);
-        let run = Run::new(&self.engine, project, &spec, request, &self.cancel, &on_event);
+        let (engine, cancel) = (&self.engine, &self.cancel);
+        let run = async {
+            match &request.goal {
+                Goal::Qa(qa) => {
+                    qa::Job::new(engine, project, &spec, (request, qa), cancel, &on_event)
+                        .execute()
+                        .await
+                }
+                _ => Run::new(engine, project, &spec, request, cancel, &on_event).execute().await,
+            }
+        };
         tokio::select! {
-            report = run.execute() => Ok(report),
+            report = run => Ok(report),
             never = self.keep_renewing() => match never {},
         }
     }

@@ -5,8 +5,9 @@ use xchecker_protocol::Failure;
 
 use super::Request;
 use super::call::{Call, CallError, Stop, Tokens};
-use super::http::{Clients, Service};
+use super::http::Service;
 use crate::config::{Effort, Project, Url};
+use crate::net::Clients;
 use crate::secrets::Scanned;
 
 const API_VERSION: &str = "2026-10-21";

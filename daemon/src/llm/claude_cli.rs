@@ -1,7 +1,7 @@
 //! The Claude CLI, cut down to a model that reads a prompt and writes a reply.
 
 use serde_json::Value;
-use xchecker_protocol::{Failure, Phase};
+use xchecker_protocol::{Failure, Stage};
 
 use super::call::{Call, CallError, Stop, TRY_AGAIN};
 use super::program::{Program, exit_error, exit_of};
@@ -31,7 +31,7 @@ pub struct ClaudeCli {
 }
 
 impl ClaudeCli {
-    pub fn new(project: &Project, phase: Phase) -> Result<Self, Failure> {
+    pub fn new(project: &Project, phase: Stage) -> Result<Self, Failure> {
         let config = &project.config;
         if config.runner.mode == RunnerMode::Wsl {
             let distro = config

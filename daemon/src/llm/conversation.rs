@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
-use xchecker_protocol::job::Usage;
-use xchecker_protocol::{Failure, FailureKind, Phase};
+use xchecker_protocol::job::{EventKind, Usage, WaitCause};
+use xchecker_protocol::{Failure, FailureKind, Stage};
 
 use super::budget::{Charge, Refused};
 use super::call::{Call, CallError, Retry, Stop, TRY_AGAIN, Yield};
@@ -16,19 +16,6 @@ use crate::secrets::{Outgoing, Scanned, StreamRedactor};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 const CONTINUE: &str = include_str!("continue.md");
-
-pub enum Progress {
-    /// Redacted.
-    Text(String),
-    Retry {
-        reason: String,
-        delay: Duration,
-    },
-    /// The provider has asked another job to slow down.
-    Paused(Duration),
-    /// The total so far.
-    Usage(Usage),
-}
 
 /// What a conversation's calls have come to, however it ended.
 #[derive(Debug, Default)]
@@ -53,10 +40,10 @@ pub struct Limits<'a> {
 pub struct Conversation<'a> {
     project: &'a Project,
     provider: &'a Provider,
-    phase: Phase,
+    phase: Stage,
     deadline: Instant,
     limits: Limits<'a>,
-    on_progress: &'a dyn Fn(Progress),
+    on_event: &'a dyn Fn(EventKind),
     pub transcript: Transcript,
 }
 
@@ -65,9 +52,9 @@ impl<'a> Conversation<'a> {
     pub fn new(
         project: &'a Project,
         provider: &'a Provider,
-        phase: Phase,
+        phase: Stage,
         limits: Limits<'a>,
-        on_progress: &'a dyn Fn(Progress),
+        on_event: &'a dyn Fn(EventKind),
     ) -> Self {
         let deadline = Instant::now() + project.config.phase_timeout(phase);
         Self {
@@ -76,7 +63,7 @@ impl<'a> Conversation<'a> {
             phase,
             deadline,
             limits,
-            on_progress,
+            on_event,
             transcript: Transcript::default(),
         }
     }
@@ -107,7 +94,7 @@ impl<'a> Conversation<'a> {
                 }
                 Stop::Complete => {
                     self.transcript.unfinished.clear();
-                    (self.on_progress)(Progress::Text(redactor.finish()));
+                    self.show(redactor.finish());
                     return Ok(scanner.redact(&reply).into_owned());
                 }
                 Stop::Truncated if wrote_nothing => break,
@@ -118,6 +105,12 @@ impl<'a> Conversation<'a> {
             "the reply was cut off at the output limit",
             "raise max_tokens in the provider's table, or --max-turns",
         ))
+    }
+
+    fn show(&self, delta: String) {
+        if !delta.is_empty() {
+            (self.on_event)(EventKind::Text { phase: self.phase, delta });
+        }
     }
 
     fn failure(&self, message: &str, hint: &str) -> Failure {
@@ -158,9 +151,14 @@ impl<'a> Conversation<'a> {
                 return (text, Err(failure));
             }
             retries += 1;
-            (self.on_progress)(Progress::Retry { reason: failure.message, delay });
+            let reason = self.project.scanner.redact(&failure.message).into_owned();
+            (self.on_event)(EventKind::Retry {
+                phase: self.phase,
+                reason,
+                delay_ms: delay.as_millis() as u64,
+            });
             *redactor = self.project.scanner.stream();
-            (self.on_progress)(Progress::Text(redactor.push(earlier)));
+            self.show(redactor.push(earlier));
             if let Err(failure) = self.unless_interrupted(sleep(delay)).await {
                 return (text, Err(failure));
             }
@@ -185,7 +183,7 @@ impl<'a> Conversation<'a> {
         let mut call = Call {
             yielded: &mut yielded,
             room: config.defaults.stdout_cap_bytes.0.saturating_sub(used),
-            on_text: &mut |delta| (self.on_progress)(Progress::Text(redactor.push(delta))),
+            on_text: &mut |delta| self.show(redactor.push(delta)),
         };
         let ending = match self.unless_interrupted(self.provider.call(request, &mut call)).await {
             Ok(ending) => ending.map_err(|error| CallError {
@@ -202,14 +200,16 @@ impl<'a> Conversation<'a> {
         transcript.model = yielded.model.or(transcript.model.take());
         transcript.program_version = yielded.program_version.or(transcript.program_version.take());
         transcript.stderr = yielded.stderr;
-        (self.on_progress)(Progress::Usage(transcript.usage));
+        (self.on_event)(EventKind::Usage { phase: self.phase, usage: transcript.usage });
         (yielded.text, ending)
     }
 
     /// Waits out the provider's rate limit, then enters the call in the ledger.
     async fn take_turn(&mut self, sent_bytes: usize) -> Result<Charge<'a>, Failure> {
         while let Some(pause) = self.limits.throttle.remaining(self.provider) {
-            (self.on_progress)(Progress::Paused(pause));
+            let (provider, seconds) = (self.provider.kind, pause.as_secs_f64());
+            let reason = format!("{provider} is limiting the rate, for another {seconds:.1} s");
+            (self.on_event)(EventKind::Waiting { cause: WaitCause::RateLimit, reason });
             self.unless_interrupted(sleep(pause.mul_f64(1.0 + fastrand::f64() / 10.0))).await?;
         }
         let estimate = price::estimate(self.project, self.provider, sent_bytes);

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::{Value, json};
-use xchecker_protocol::{Failure, Phase};
+use xchecker_protocol::{Failure, Stage};
 
 use super::call::{Call, CallError, Stop, TRY_AGAIN, Tokens};
 use super::program::{Program, Scratch, exit_error, exit_of};
@@ -30,7 +30,7 @@ pub struct GeminiCli {
 }
 
 impl GeminiCli {
-    pub fn new(project: &Project, phase: Phase) -> Result<Self, Failure> {
+    pub fn new(project: &Project, phase: Stage) -> Result<Self, Failure> {
         let config = &project.config.llm.gemini;
         Ok(Self {
             program: Program::find(project, &config.binary, "npm install -g @google/gemini-cli")?,

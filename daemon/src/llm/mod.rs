@@ -17,11 +17,10 @@ mod replay;
 mod throttle;
 
 use serde_json::{Value, json};
-use xchecker_protocol::{Failure, FailureKind, Phase, SpecId};
+use xchecker_protocol::{Failure, FailureKind, SpecId, Stage};
 
 pub use self::budget::{Allowance, Purse, past_the_watchs_cap, spending};
-pub use self::conversation::{Conversation, Limits, Progress, Transcript};
-pub use self::http::Clients;
+pub use self::conversation::{Conversation, Limits, Transcript};
 pub use self::program::Program;
 pub use self::provider::{Provider, choose_model};
 pub use self::throttle::Throttle;
@@ -31,7 +30,7 @@ use crate::secrets::{Outgoing, Scanned, Scanner};
 #[derive(Debug, Clone)]
 pub struct Request {
     pub spec_id: SpecId,
-    pub phase: Phase,
+    pub phase: Stage,
     pub system: String,
     pub prompt: String,
     /// Where each part of the prompt ends that later phases will send again.

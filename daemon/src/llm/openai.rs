@@ -5,8 +5,9 @@ use xchecker_protocol::Failure;
 
 use super::Request;
 use super::call::{Call, CallError, Stop, Tokens};
-use super::http::{Clients, Service};
+use super::http::Service;
 use crate::config::{Project, Temperature, TokenLimitField, Url};
+use crate::net::Clients;
 use crate::secrets::Scanned;
 
 #[derive(Debug)]

@@ -1,18 +1,18 @@
 //! Chooses the provider and the model for a phase, and makes them ready to call.
 
 use xchecker_protocol::status::ConfigSource;
-use xchecker_protocol::{Failure, FailureKind, Phase};
+use xchecker_protocol::{Failure, FailureKind, Stage};
 
 use super::Request;
 use super::anthropic::{self, Anthropic};
 use super::call::{Call, CallError, Stop};
 use super::claude_cli::ClaudeCli;
 use super::gemini_cli::GeminiCli;
-use super::http::Clients;
 use super::openai::{ChatCompletions, Settings};
 use super::program::Program;
 use super::replay::Replay;
 use crate::config::{Project, ProviderKind, Url};
+use crate::net::Clients;
 use crate::secrets::Scanned;
 
 #[derive(Debug)]
@@ -39,7 +39,7 @@ enum Backend {
 impl Provider {
     /// The configured provider, or the fallback if that one cannot even be set up. A call that
     /// fails never moves to the fallback.
-    pub fn for_phase(project: &Project, clients: &Clients, phase: Phase) -> Result<Self, Failure> {
+    pub fn for_phase(project: &Project, clients: &Clients, phase: Stage) -> Result<Self, Failure> {
         let llm = &project.config.llm;
         let problem = match Self::new(project, clients, llm.provider, phase) {
             Ok(provider) => return Ok(provider),
@@ -65,7 +65,7 @@ impl Provider {
         project: &Project,
         clients: &Clients,
         kind: ProviderKind,
-        phase: Phase,
+        phase: Stage,
     ) -> Result<Self, Failure> {
         let ready = choose_model(project, kind, phase)
             .and_then(|model| Ok((model, backend(project, clients, kind, phase)?)));
@@ -82,7 +82,7 @@ impl Provider {
     pub fn if_available(
         project: &Project,
         clients: &Clients,
-        phase: Phase,
+        phase: Stage,
     ) -> Result<Option<Self>, Failure> {
         match Self::for_phase(project, clients, phase) {
             Err(failure) if failure.kind == FailureKind::Usage => Err(failure),
@@ -135,7 +135,7 @@ fn backend(
     project: &Project,
     clients: &Clients,
     kind: ProviderKind,
-    phase: Phase,
+    phase: Stage,
 ) -> Result<Backend, Failure> {
     let llm = &project.config.llm;
     let key = |table: &str, variable: &str| {
@@ -180,7 +180,7 @@ fn backend(
 pub fn choose_model(
     project: &Project,
     kind: ProviderKind,
-    phase: Phase,
+    phase: Stage,
 ) -> Result<String, Failure> {
     let config = &project.config;
     let llm = &config.llm;

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use xchecker_protocol::Phase;
+
 use super::Request;
 use super::call::{Call, CallError, Stop, Tokens};
 use crate::config::Project;
@@ -21,7 +23,9 @@ impl Replay {
 
     pub fn call(&self, request: &Scanned<Request>, call: &mut Call<'_>) -> Result<Stop, CallError> {
         const HINT: &str = "save a reply there, or choose a real provider with --llm-provider";
-        let file = self.dir.join(request.spec_id.as_str()).join(request.phase.file_name());
+        let name =
+            request.phase.phase().map_or_else(|| format!("{}.md", request.phase), Phase::file_name);
+        let file = self.dir.join(request.spec_id.as_str()).join(name);
         let reply = files::read_text(&file)
             .map_err(|error| CallError::fatal(error.to_string(), HINT))?
             .ok_or_else(|| {

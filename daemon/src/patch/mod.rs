@@ -19,5 +19,5 @@ pub use self::diff::FilePatch;
 pub use self::journal::{Journal, Undo};
 pub use self::parse::{INCOMPLETE, parse, parse_about};
 pub use self::record::Bookkeeping;
-pub use self::show::{as_given, between, redacted};
+pub use self::show::{as_given, between, compare, redacted};
 pub use self::target::{Tree, Workspace};

@@ -26,10 +26,13 @@ use xchecker_protocol::patch::{FixupTexts, PatchReport};
 use xchecker_protocol::project::{
     Agent, CleanScope, Cleaned, Diagnosis, ProjectSetup, Registration, SpecSetup,
 };
+use xchecker_protocol::qa::{QaLog, QaSetup, Scaffold};
 use xchecker_protocol::queue::JobList;
 use xchecker_protocol::status::{SpecList, SpecProgress, SpecStatus};
 use xchecker_protocol::task::{NextTask, TaskList, Trace};
+use xchecker_protocol::ticket::Ticket;
 use xchecker_protocol::trust::Trust;
+use xchecker_protocol::verdict::{ContractReport, Verdicts};
 use xchecker_protocol::watch::{WatchList, WatchRequest, WatchStatus};
 use xchecker_protocol::workspace::{Timeline, WorkspaceStatus};
 use xchecker_protocol::{Caller, Failure, JobId, Phase, SpecId};
@@ -41,7 +44,7 @@ use crate::spec::{self, Engine, Snapshot, Versions};
 use crate::store::SpecDir;
 use crate::watch::{Services, Watches};
 use crate::workspace::{self, Workspaces};
-use crate::{doctor, export, gate, llm, setup, templates, trace};
+use crate::{doctor, export, gate, llm, qa, setup, templates, trace, tracker};
 
 const MAX_TTL_SECONDS: u32 = 86_400;
 const MAX_HOLDER_CHARS: usize = 200;
@@ -130,11 +133,30 @@ impl ApiServer for Handlers {
         wait(self.jobs.stop(mode.unwrap_or_default()))
     }
 
-    fn doctor(&self, caller: Option<Caller>) -> Result<Diagnosis, Failure> {
+    fn doctor(
+        &self,
+        strict: Option<bool>,
+        id: Option<SpecId>,
+        caller: Option<Caller>,
+    ) -> Result<Diagnosis, Failure> {
         let project = Project::load(&self.host, caller.unwrap_or_default());
         let location = &self.host.location;
         let torn = jobs::torn_lines(&location.run_dir());
-        Ok(wait(doctor::diagnose(&self.engine, &location.state_dir, project, &torn)))
+        Ok(wait(doctor::diagnose(
+            &self.engine,
+            &location.state_dir,
+            project,
+            &torn,
+            (on(strict), id),
+        )))
+    }
+
+    fn init_qa(&self, answers: QaSetup, caller: Option<Caller>) -> Result<Scaffold, Failure> {
+        let load = || Project::load(&self.host, caller.clone().unwrap_or_default());
+        self.with_project(caller.clone(), |project| {
+            setup::project(&self.engine, project)?;
+            qa::init::init(project, &answers, load)
+        })
     }
 
     on_the_project! { self, project;
@@ -204,11 +226,19 @@ impl ApiServer for Handlers {
         patch(reply: String, apply: Option<bool>) -> PatchReport = spec::patch(project, &reply, on(apply));
         undo(dry_run: Option<bool>) -> PatchReport = spec::undo(project, on(dry_run));
 
+        ticket(key: String, repo: Option<String>) -> Ticket = {
+            project.require_consent()?;
+            wait(tracker::ticket(project, &self.engine.clients, &key, repo))
+        };
+        classify(report: PathBuf) -> Verdicts = qa::classify_file(project, &report);
+        contract(har: PathBuf, openapi: Option<String>) -> ContractReport =
+            wait(qa::contract::check_file(project, &self.engine.clients, &har, openapi.as_deref()));
+        qa_log(id: SpecId) -> QaLog = qa::log(project, &id);
+
         plan(request: RunRequest) -> Plan = wait(self.engine.plan(project, &request));
         submit(request: RunRequest) -> Submitted = {
-            let provider = self.engine.admit(project, &request)?;
-            let job_id = wait(self.jobs.submit(Work { project: project.clone(), request, provider }))?;
-            Ok(Submitted { job_id })
+            let work = Work::admit(&self.engine, project.clone(), request)?;
+            Ok(Submitted { job_id: wait(self.jobs.submit(work))? })
         };
     }
 

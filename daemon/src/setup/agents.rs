@@ -9,6 +9,7 @@ use xchecker_protocol::Failure;
 use xchecker_protocol::project::{Agent, Registration};
 
 use crate::spec::outline::span_of;
+use crate::store::additions::{appended, like};
 use crate::store::{StoreError, files};
 
 const INSTRUCTIONS: &str = include_str!("agents.md");
@@ -72,20 +73,6 @@ fn within(root: &Path, name: &str) -> Result<PathBuf, StoreError> {
         .or_else(|| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?)));
     let Some((real, real_root)) = real.zip(root.canonicalize().ok()) else { return Ok(path) };
     real.strip_prefix(real_root).map(|inside| root.join(inside)).map_err(|_| StoreError::Link(path))
-}
-
-/// `added` with the line endings of `text`.
-fn like(text: &str, added: &str) -> String {
-    added.replace('\n', if text.contains("\r\n") { "\r\n" } else { "\n" })
-}
-
-fn appended(text: &str, added: &str) -> String {
-    let gap = match text {
-        "" => "",
-        _ if text.ends_with('\n') => "\n",
-        _ => "\n\n",
-    };
-    text.to_owned() + &like(text, &format!("{gap}{added}"))
 }
 
 fn in_markdown(text: &str) -> Result<Option<String>, String> {

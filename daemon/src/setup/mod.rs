@@ -24,7 +24,7 @@ pub fn project(engine: &Engine, project: &Project) -> Result<ProjectSetup, Failu
         trial.config.llm.openrouter.model.get_or_insert_with(|| ANY_OPENROUTER_MODEL.into());
     }
     let problem_with =
-        |kind| Provider::new(&trial, &engine.clients, kind, Phase::Requirements).err();
+        |kind| Provider::new(&trial, &engine.clients, kind, Phase::Requirements.into()).err();
 
     let candidates = [configured, ClaudeCli, GeminiCli, Anthropic, OpenRouter, OpenAiCompatible];
     let usable = candidates.into_iter().find(|&kind| problem_with(kind).is_none());

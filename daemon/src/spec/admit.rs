@@ -26,7 +26,8 @@ pub fn provider(
     let mut kind = None;
     for phase in phases.skip_while(|phase| !will_run(phase)).chain(asking) {
         if goal::calls_a_model(&request.goal, phase) {
-            kind = Provider::if_available(project, &engine.clients, phase)?.map(|found| found.kind);
+            kind = Provider::if_available(project, &engine.clients, phase.into())?
+                .map(|found| found.kind);
         }
     }
     Ok(kind)
@@ -35,6 +36,10 @@ pub fn provider(
 /// Checks that the spec has, or is being given, what the goal needs.
 pub fn spec(project: &Project, request: &RunRequest) -> Result<Snapshot, Failure> {
     let id = &request.spec_id;
+    if let Goal::Qa(_) = request.goal {
+        return Err(Failure::usage("a qa goal has no plan")
+            .hint("submit it; steps that are up to date cost nothing"));
+    }
     let dir = match &request.idea {
         Some(idea) if idea.trim().is_empty() => {
             return Err(Failure::usage("the idea is empty")

@@ -2,12 +2,12 @@
 
 use xchecker_protocol::Failure;
 use xchecker_protocol::history::Origin;
-use xchecker_protocol::job::{EventKind, WaitCause};
+use xchecker_protocol::job::EventKind;
 
 use super::brief::Brief;
 use super::run::Run;
 use super::validate;
-use crate::llm::{Conversation, Progress, Provider, Request, Transcript};
+use crate::llm::{Conversation, Provider, Request, Transcript};
 use crate::store::receipt::{LlmRecord, Receipt};
 
 pub struct Desk<'a> {
@@ -26,33 +26,14 @@ impl Desk<'_> {
     ) -> Result<T, Failure> {
         let (run, phase) = (self.run, self.receipt.phase);
         let request = self.request_for(brief)?;
-        let provider = Provider::for_phase(run.project, &run.engine.clients, phase)?;
+        let provider = Provider::for_phase(run.project, &run.engine.clients, phase.into())?;
         self.announce_packet();
         self.receipt.warnings.extend(provider.stands_in.clone());
         run.log(phase, || format!("calling {} with the model {}", provider.kind, provider.model));
 
-        let on_progress = |progress| match progress {
-            Progress::Text(delta) if delta.is_empty() => {}
-            Progress::Text(delta) => run.emit(EventKind::Text { phase, delta }),
-            Progress::Usage(usage) => run.emit(EventKind::Usage { phase, usage }),
-            Progress::Paused(pause) => run.emit(EventKind::Waiting {
-                cause: WaitCause::RateLimit,
-                reason: format!(
-                    "{} is limiting the rate, for another {:.1} s",
-                    provider.kind,
-                    pause.as_secs_f64()
-                ),
-            }),
-            Progress::Retry { reason, delay } => {
-                run.emit(EventKind::Retry {
-                    phase,
-                    reason: run.redact(&reason),
-                    delay_ms: delay.as_millis() as u64,
-                });
-            }
-        };
+        let on_event = |event| run.emit(event);
         let mut conversation =
-            Conversation::new(run.project, &provider, phase, run.limits(), &on_progress);
+            Conversation::new(run.project, &provider, phase.into(), run.limits(), &on_event);
         let outcome = talk(self, &mut conversation, request).await;
         self.account(&provider, &conversation.transcript);
         outcome.map_err(|failure| match conversation.transcript.unfinished.trim() {
@@ -75,7 +56,7 @@ impl Desk<'_> {
         let (run, phase) = (self.run, self.receipt.phase);
         let manifest = &self.receipt.packet;
         run.emit(EventKind::PacketBuilt {
-            phase,
+            phase: phase.into(),
             files: manifest.distinct_files(),
             left_out: manifest.left_out_count,
             bytes: manifest.used_bytes,
@@ -91,7 +72,7 @@ impl Desk<'_> {
     /// Tells followers to discard the reply so far.
     pub fn announce_retry(&self, reason: &str) {
         let (phase, reason) = (self.receipt.phase, self.run.redact(reason));
-        self.run.emit(EventKind::Retry { phase, reason, delay_ms: 0 });
+        self.run.emit(EventKind::Retry { phase: phase.into(), reason, delay_ms: 0 });
     }
 
     /// Fails for a reply that is no attempt at the task at all.
@@ -142,7 +123,7 @@ impl Desk<'_> {
             cost_usd: usage.cost_usd,
             estimated: usage.estimated,
             budget_exhausted: transcript.budget_exhausted,
-            timeout_seconds: Some(config.phase_timeout(self.receipt.phase).as_secs()),
+            timeout_seconds: Some(config.phase_timeout(self.receipt.phase.into()).as_secs()),
             ..LlmRecord::default()
         });
         self.receipt.model_full_name = model;

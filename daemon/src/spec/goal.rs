@@ -21,7 +21,7 @@ pub fn phases(goal: &Goal, snapshot: &Snapshot) -> Vec<Phase> {
             .filter(|phase| *phase == Phase::Requirements || has_run(phase))
             .collect(),
         Goal::Refresh { .. } => Phase::ALL.into_iter().filter(has_run).collect(),
-        Goal::Clarify | Goal::Task { .. } => Vec::new(),
+        Goal::Clarify | Goal::Task { .. } | Goal::Qa(_) => Vec::new(),
     }
 }
 

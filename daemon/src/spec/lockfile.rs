@@ -39,12 +39,12 @@ impl Engine {
         project: &Project,
         programs: Programs,
     ) -> Result<Lockfile, Failure> {
-        let provider = Provider::for_phase(project, &self.clients, Phase::Requirements).ok();
+        let provider = Provider::for_phase(project, &self.clients, Phase::Requirements.into()).ok();
         let kind = provider.as_ref().map_or(project.config.llm.provider, |provider| provider.kind);
-        let model = choose_model(project, kind, Phase::Requirements)?;
+        let model = choose_model(project, kind, Phase::Requirements.into())?;
         let mut phase_models = BTreeMap::new();
         for phase in Phase::ALL.into_iter().filter(|&phase| phase != Phase::Fixup) {
-            let own = choose_model(project, kind, phase)?;
+            let own = choose_model(project, kind, phase.into())?;
             phase_models.extend((own != model).then_some((phase, own)));
         }
         let may_run = |provider: &&Provider| {

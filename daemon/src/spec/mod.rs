@@ -62,6 +62,8 @@ pub use self::memo::Memo;
 pub use self::outlook::own_files;
 pub use self::outlook::{Author, Outlook};
 pub use self::patching::{patch, undo};
+pub(crate) use self::prompt::prompts;
+pub use self::prompt::templates;
 pub use self::provenance::Provenance;
 pub use self::run::Run;
 pub use self::snapshot::Snapshot;
@@ -71,7 +73,8 @@ pub use self::versions::Versions;
 pub use self::why::why;
 use crate::config::{Project, ProviderKind};
 use crate::context::Index;
-use crate::llm::{Clients, Purse, Throttle};
+use crate::llm::{Purse, Throttle};
+use crate::net::Clients;
 use crate::parallel;
 use crate::store::{self, SpecDir};
 
@@ -80,8 +83,8 @@ use crate::store::{self, SpecDir};
 pub struct Engine {
     pub index: Index,
     pub clients: Clients,
-    throttle: Throttle,
-    purse: Purse,
+    pub throttle: Throttle,
+    pub purse: Purse,
     doings: Doings,
     lints: Memo<SpecId, Linted>,
     /// Every spec, as it was when all were last looked at.

@@ -79,13 +79,13 @@ impl Engine {
         phase: Phase,
         plan: &mut Plan,
     ) -> Result<String, Failure> {
-        let (model, warning) = match Provider::for_phase(project, &self.clients, phase) {
+        let (model, warning) = match Provider::for_phase(project, &self.clients, phase.into()) {
             Ok(provider) => {
                 plan.provider = provider.kind.to_string();
                 (provider.model, provider.stands_in)
             }
             Err(failure) => (
-                choose_model(project, project.config.llm.provider, phase)?,
+                choose_model(project, project.config.llm.provider, phase.into())?,
                 Some(project.redacted(failure).message),
             ),
         };

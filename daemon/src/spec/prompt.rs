@@ -18,12 +18,16 @@ use crate::store::{SpecDir, StoreError, TEMPLATES_DIR, files};
 const DEFAULT: &str = "{{ default }}";
 const SYSTEM: &str = include_str!("prompts/system.md");
 
-macro_rules! templates {
-    ($($name:literal),+) => { [$(($name, include_str!(concat!("prompts/", $name)))),+] };
+/// The templates of these names in the `prompts/` beside the calling file.
+macro_rules! prompts {
+    ($($name:literal),+) => {
+        $crate::spec::templates(&[$(($name, include_str!(concat!("prompts/", $name)))),+])
+    };
 }
+pub(crate) use prompts;
 
 static TEMPLATES: LazyLock<Environment<'static>> = LazyLock::new(|| {
-    let sources = templates![
+    prompts![
         "requirements.md",
         "design.md",
         "tasks.md",
@@ -41,7 +45,10 @@ static TEMPLATES: LazyLock<Environment<'static>> = LazyLock::new(|| {
         "layout-default.md",
         "layout-claude-optimized.md",
         "layout-openai-compatible.md"
-    ];
+    ]
+});
+
+pub fn templates(sources: &[(&'static str, &'static str)]) -> Environment<'static> {
     let mut templates = Environment::new();
     templates.set_syntax(
         SyntaxConfig::builder()
@@ -53,11 +60,11 @@ static TEMPLATES: LazyLock<Environment<'static>> = LazyLock::new(|| {
     templates.add_filter("inline", |name: &str| {
         name.replace(|c: char| c.is_control() || "\"<>".contains(c), "\u{fffd}")
     });
-    for (name, source) in sources {
+    for &(name, source) in sources {
         templates.add_template(name, source).expect("a built-in template is valid");
     }
     templates
-});
+}
 
 /// What a request has besides its packet.
 pub struct Extras {
@@ -147,7 +154,7 @@ pub fn request(
     prompt += &render(&layout, task)?;
     Ok(Request {
         spec_id: spec.id.clone(),
-        phase,
+        phase: phase.into(),
         system: worded(overrides.system.as_deref(), SYSTEM),
         prompt,
         shared_ends,

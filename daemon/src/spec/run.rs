@@ -143,7 +143,7 @@ impl<'a> Run<'a> {
         }
         let (mut receipt, started) =
             (Receipt { warnings, ..self.receipt(Phase::Requirements) }, Instant::now());
-        self.emit(EventKind::PhaseStarted { phase: receipt.phase });
+        self.emit(EventKind::PhaseStarted { phase: receipt.phase.into() });
         let asked = clarify::ask(self, snapshot, &mut receipt).await;
         let outcome =
             asked.map(|questions| report.questions = questions).map(|()| Outcome::Unchanged);
@@ -193,7 +193,7 @@ impl<'a> Run<'a> {
         report: &mut RunReport,
     ) -> Result<Snapshot, Failure> {
         let started = Instant::now();
-        self.emit(EventKind::PhaseStarted { phase: receipt.phase });
+        self.emit(EventKind::PhaseStarted { phase: receipt.phase.into() });
         let mut receipt_id = None;
         let attempt = Attempt {
             run: self,
@@ -266,7 +266,7 @@ impl<'a> Run<'a> {
     fn phase_report(&self, phase: Phase, outcome: Outcome) -> PhaseReport {
         let document = self.spec.document_file(phase);
         PhaseReport {
-            phase,
+            phase: phase.into(),
             outcome,
             document,
             freshness: None,
@@ -297,7 +297,7 @@ impl<'a> Run<'a> {
 
     pub(super) fn log(&self, phase: Phase, message: impl FnOnce() -> String) {
         if self.project.config.defaults.verbose {
-            self.emit(EventKind::Log { phase, message: self.redact(&message()) });
+            self.emit(EventKind::Log { phase: phase.into(), message: self.redact(&message()) });
         }
     }
 

@@ -37,6 +37,10 @@ impl Version {
         match self.file.as_str() {
             PRINCIPLES_FILE => None,
             IDEA_FILE | LOCK_FILE | QUESTIONS_FILE => Some(self.file.clone()),
+            page if page.ends_with(".page.ts") => Some(format!("qa/page-objects/{page}")),
+            qa if qa == "story.md" || qa.ends_with(".feature") || qa.ends_with(".ts") => {
+                Some(format!("qa/{qa}"))
+            }
             document => Some(format!("artifacts/{document}")),
         }
     }

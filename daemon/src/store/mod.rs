@@ -1,5 +1,6 @@
 //! The state directory. Its files are the truth; nothing here keeps a copy of them.
 
+pub mod additions;
 pub mod canonical;
 #[cfg(test)]
 pub mod faults;
@@ -37,7 +38,8 @@ pub const PRINCIPLES_FILE: &str = "principles.md";
 pub const TEMPLATES_DIR: &str = "templates";
 /// Where a spec has the files of another tool that are none of its documents.
 pub const IMPORTED: &str = "imported";
-const FOLDERS: [&str; 6] = ["artifacts", "receipts", "context", "history", "evidence", IMPORTED];
+const FOLDERS: [&str; 7] =
+    ["artifacts", "receipts", "context", "history", "evidence", "qa", IMPORTED];
 
 /// The version that every stored format carries.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
@@ -116,6 +118,12 @@ impl SpecDir {
 
     pub fn exists(&self) -> bool {
         self.path.is_dir()
+    }
+
+    /// Whether it is a ticket's acceptance tests, with no idea or document.
+    pub fn is_only_tested(&self) -> bool {
+        let has = |name: &str| self.path.join(name).exists();
+        has("qa") && !has(IDEA_FILE) && !has("artifacts")
     }
 
     /// What prompts, diffs and receipts call a file of this spec. It is the same wherever the

@@ -334,8 +334,7 @@ impl Watcher {
     fn submit(&self, request: RunRequest) -> Result<JobId, Failure> {
         let Services { engine, jobs, .. } = &self.services;
         let (id, project) = (request.spec_id.clone(), self.limits.bind(&self.project));
-        let provider = engine.admit(&project, &request)?;
-        let job = self.runtime.block_on(jobs.submit(Work { project, request, provider }))?;
+        let job = self.runtime.block_on(jobs.submit(Work::admit(engine, project, request)?))?;
         let mut events = self.runtime.block_on(jobs.follow(job, 0))?;
         let to_self = self.to_self.clone();
         self.runtime.spawn(async move {

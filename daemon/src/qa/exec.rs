@@ -1,0 +1,278 @@
+//! The exec step: runs the tests, settles why each failure has failed, and records the verdicts.
+
+use jiff::Timestamp;
+use jiff::tz::Offset;
+use xchecker_protocol::text::count;
+use xchecker_protocol::verdict::{Class, Confidence, Decider, Heal, Judgement, TestRun, Verdicts};
+use xchecker_protocol::{Failure, FailureKind};
+
+use super::classify::model::{self, Change, Question};
+use super::folder::{self, REMEMBERED, STATUS, Status};
+use super::step::Step;
+use super::story::Story;
+use super::suite::Suite;
+use super::trial::{Trial, Tried};
+use super::{classify, feature, junit};
+use crate::config::Project;
+use crate::store::{Hash, SpecDir, files, stamp};
+
+const MAX_CHANGES: usize = 3;
+const MAX_PAGE_BYTES: usize = 6000;
+const MAX_CALLS: usize = 8;
+const MAX_BODY_BYTES: usize = 400;
+/// Of one scenario's, in `status.json`.
+const MAX_VIOLATIONS: usize = 10;
+
+/// A trial, and the verdicts that were recorded for it. Tests and judgements are in one order.
+pub struct Ran {
+    pub trial: Trial,
+    pub judgements: Vec<Judgement>,
+    pub grep: Option<String>,
+}
+
+impl Ran {
+    pub fn has_drifted(&self) -> bool {
+        self.judgements.iter().any(|judgement| judgement.class == Class::SelectorDrift)
+    }
+}
+
+pub async fn exec(step: &mut Step<'_>, grep: Option<&str>) -> Result<Ran, Failure> {
+    let suite = Suite::of_job(step.job)?;
+    if suite.meta.feature.is_some_and(|made| made.inputs != feature::inputs(&suite)) {
+        step.warn(format!(
+            "the story has changed since the scenarios were written; `xc qa run {}` revises them",
+            suite.spec.id
+        ));
+    }
+    let trial = Trial::run(step, suite, grep).await?;
+    let judgements = record(step, &trial, Vec::new()).await?;
+    Ok(Ran { trial, judgements, grep: grep.map(str::to_owned) })
+}
+
+/// How the command ends. Tests that fail are told from an application that cannot be tested.
+pub fn outcome(verdicts: &Verdicts) -> Result<(), Failure> {
+    let (failed, all) =
+        (verdicts.count(Class::is_a_failure), count(verdicts.scenarios.len(), "scenario"));
+    match verdicts.verdict {
+        _ if verdicts.is_a_success() => Ok(()),
+        Class::Environment => Err(Failure::unavailable("the tests could not be run: ENVIRONMENT")
+            .hint("`xc doctor --strict` checks what they need")),
+        verdict if failed == 0 => {
+            Err(Failure::failed(format!("no test was run to its end: {verdict}")))
+        }
+        verdict => Err(Failure::failed(format!("{failed} of {all} failed: {verdict}"))),
+    }
+}
+
+pub async fn record(
+    step: &mut Step<'_>,
+    trial: &Trial,
+    heals: Vec<Heal>,
+) -> Result<Vec<Judgement>, Failure> {
+    let (job, at) = (step.job, Timestamp::now());
+    let mut status = Status::read(job.spec)?;
+    let mut judgements: Vec<Judgement> =
+        trial.tests.iter().map(|test| judgement(job.project, trial, test, &status, at)).collect();
+    match settle(step, trial, &mut judgements, &status).await {
+        Err(failure) if failure.kind != FailureKind::Cancelled => {
+            step.warn(format!("rules alone have judged this run: {}", failure.message))
+        }
+        settled => settled?,
+    }
+    let mut verdicts = classify::verdicts(
+        judgements,
+        &trial.errors,
+        job.project.config.ai.confidence_threshold,
+        &trial.scrubber,
+    );
+    verdicts.errors.iter_mut().for_each(|error| *error = job.project.fit_to_commit(error));
+    let latest = status.runs.first().and_then(|run| stamp::parse(&run.run_id));
+    let env = job.project.environment(trial.suite.adapter)?.0.to_owned();
+    let run = TestRun {
+        run_id: stamp::after(latest),
+        at,
+        env,
+        verdicts,
+        heals,
+        suite: trial.suite.hash(),
+    };
+
+    let junit = folder::save_private(
+        job.spec,
+        &format!("{}/junit.xml", run.run_id),
+        junit::render(&job.spec.id, &run).as_bytes(),
+    )?;
+    for (test, number) in
+        trial.tests.iter().zip(1..).filter(|(test, _)| test.ruling.class.is_a_failure())
+    {
+        let evidence = folder::pretty(&question(trial, test, String::new()));
+        folder::save_private(
+            job.spec,
+            &format!("{}/{number}.json", run.run_id),
+            evidence.as_bytes(),
+        )?;
+        if let Some(picture) = &test.screenshot {
+            folder::save_private(job.spec, &format!("{}/{number}.png", run.run_id), picture)?;
+        }
+    }
+    status.runs.insert(0, run.clone());
+    status.runs.truncate(REMEMBERED);
+    step.save(STATUS, &folder::pretty(&status))?;
+    let runs = job.spec.path.join(folder::path("runs"));
+    let is_forgotten = |name: &String| {
+        stamp::parse(name).is_some() && status.runs.iter().all(|run| run.run_id != *name)
+    };
+    files::names_in(&runs)?
+        .into_iter()
+        .filter(is_forgotten)
+        .for_each(|name| drop(std::fs::remove_dir_all(runs.join(name))));
+
+    step.receipt.failure = outcome(&run.verdicts).err();
+    let judgements = run.verdicts.scenarios.clone();
+    job.found(|report| (report.run, report.junit) = (Some(run), Some(junit)));
+    Ok(judgements)
+}
+
+fn judgement(
+    project: &Project,
+    trial: &Trial,
+    test: &Tried,
+    status: &Status,
+    at: Timestamp,
+) -> Judgement {
+    let (judgement, scenario) =
+        (classify::judgement(&test.case, &test.ruling, &trial.scrubber), trial.scenario(test));
+    let earlier = status
+        .runs
+        .iter()
+        .take(REMEMBERED - 1)
+        .flat_map(|run| &run.verdicts.scenarios)
+        .filter(|it| it.title == judgement.title);
+    let classes: Vec<Class> = earlier
+        .map(|it| it.class)
+        .chain([judgement.class])
+        .filter(|&class| class != Class::Skipped)
+        .collect();
+    let mut violations = test.violations.clone();
+    violations.dedup();
+    violations.truncate(MAX_VIOLATIONS);
+    Judgement {
+        evidence: project.fit_to_commit(&judgement.evidence),
+        criteria: scenario
+            .into_iter()
+            .flat_map(|it| it.criteria(&trial.suite.story))
+            .map(|it| it.id.clone())
+            .collect(),
+        quarantined: judgement.class == Class::Flaky
+            && scenario.is_some_and(|it| it.is_quarantined_on(Offset::UTC.to_datetime(at).date())),
+        flake_rate: classes.iter().filter(|&&class| class == Class::Flaky).count() as f64
+            / classes.len().max(1) as f64,
+        violations,
+        ..judgement
+    }
+}
+
+/// Asks a model about what rules are unsure of, and what a later ticket may have meant to change.
+async fn settle(
+    step: &mut Step<'_>,
+    trial: &Trial,
+    judgements: &mut [Judgement],
+    status: &Status,
+) -> Result<(), Failure> {
+    let could_be_meant = |class| {
+        matches!(
+            class,
+            Class::RealBug
+                | Class::ContractDrift
+                | Class::TestBug
+                | Class::SelectorDrift
+                | Class::Unclassified
+        )
+    };
+    let changes = if judgements.iter().any(|it| could_be_meant(it.class)) {
+        later_changes(step.job.project, &trial.suite)
+    } else {
+        Vec::new()
+    };
+    let basis =
+        format!("{}{}{}", trial.suite.hash(), trial.suite.story.text, folder::pretty(&changes));
+    let mut open = Vec::new();
+    for (test, judgement) in
+        trial.tests.iter().zip(judgements).filter(|(_, it)| it.class.is_a_failure())
+    {
+        if judgement.confidence == Confidence::High
+            && (changes.is_empty() || !could_be_meant(judgement.class))
+        {
+            continue;
+        }
+        // Counts of retries and unique names differ from run to run.
+        let lasting = pattern!(r"\d+ ×|\d{6,}|\d+ms").replace_all(&judgement.evidence, "");
+        judgement.signature =
+            Some(Hash::of_bytes(format!("{basis}{}{lasting}", judgement.title)).prefix(16));
+        let mut earlier = status.runs.iter().flat_map(|run| &run.verdicts.scenarios);
+        match earlier.find(|it| it.signature == judgement.signature) {
+            Some(Judgement { class, confidence, evidence, decided_by, outdated_by, .. }) => {
+                (judgement.class, judgement.confidence, judgement.decided_by) =
+                    (*class, *confidence, *decided_by);
+                (judgement.evidence, judgement.outdated_by) =
+                    (evidence.clone(), outdated_by.clone());
+            }
+            None => open.push((question(trial, test, judgement.evidence.clone()), judgement)),
+        }
+    }
+    if open.is_empty() {
+        return Ok(());
+    }
+    let consulted = model::consult(step, &trial.suite.story.text, &changes, &mut open).await;
+    // What a model has not answered is asked again next time.
+    open.iter_mut()
+        .filter(|(_, it)| consulted.is_err() && it.decided_by == Decider::Rule)
+        .for_each(|(_, it)| it.signature = None);
+    consulted
+}
+
+pub fn question(trial: &Trial, test: &Tried, evidence: String) -> Question {
+    let cut = |text: &str, bytes: usize| {
+        let scrubbed = trial.scrubber.scrub(text);
+        scrubbed[..scrubbed.floor_char_boundary(bytes)].to_owned()
+    };
+    let calls = test.case.calls.iter().skip(test.case.calls.len().saturating_sub(MAX_CALLS));
+    let call = |call: &super::contract::har::Call| {
+        let body = cut(call.body.as_deref().unwrap_or_default(), MAX_BODY_BYTES);
+        format!("{} {} {} {body}\n", call.method, trial.scrubber.scrub(&call.url), call.status)
+    };
+    Question {
+        scenario: trial.scenario(test).map_or(&test.case.title, |scenario| &scenario.text).clone(),
+        evidence: if evidence.is_empty() {
+            cut(&test.case.error, MAX_PAGE_BYTES)
+        } else {
+            evidence
+        },
+        source: trial.scrubber.without_credentials(&test.case.source),
+        calls: calls.map(call).collect(),
+        page: cut(&test.case.seen.snapshot, MAX_PAGE_BYTES),
+        is_an_element_absent: test.ruling.absent.is_some(),
+    }
+}
+
+/// The latest tickets that have changed one of the suite's areas since its tests were written.
+fn later_changes(project: &Project, suite: &Suite) -> Vec<Change> {
+    let mut others = folder::all_meta(project);
+    others.retain(|(spec, meta)| {
+        let is_later = meta
+            .ticket
+            .as_ref()
+            .zip(suite.meta.script)
+            .is_some_and(|(ticket, made)| ticket.changed_at > made.at);
+        is_later
+            && spec.id != suite.spec.id
+            && meta.areas.iter().any(|area| suite.meta.areas.contains(area))
+    });
+    others.sort_by_key(|(_, meta)| {
+        std::cmp::Reverse(meta.ticket.as_ref().map(|ticket| ticket.changed_at))
+    });
+    let change = |(spec, _): &(SpecDir, _)| {
+        Some(Change { story: Story::of(spec).ok()?.text, id: spec.id.to_string() })
+    };
+    others.iter().filter_map(change).take(MAX_CHANGES).collect()
+}

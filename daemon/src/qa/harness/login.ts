@@ -1,0 +1,26 @@
+// Runs the project's login script for one role. No generated code is loaded beside it.
+
+import { type TestInfo, test } from "@playwright/test";
+import { session } from "./session";
+
+const { script = "", adapter, role, name, secret: password, baseURL = "" } = session.login ?? {};
+
+function handOver(info: TestInfo, login: object): Promise<void> {
+  return info.attach("xchecker", { body: JSON.stringify({ login: JSON.stringify(login) }) });
+}
+
+if (adapter === "web") {
+  test("login", async ({ page }, info) => {
+    const visited: string[] = [];
+    page.on("domcontentloaded", () => visited.push(new URL(page.url()).pathname));
+    await require(script).default({ page, role, email: name, password });
+    // A page that serves those who are signed in too says nothing of a session.
+    const loginPath = visited[0] === new URL(page.url()).pathname || visited[0] === "/" ? null : visited[0];
+    await handOver(info, { storageState: await page.context().storageState({ indexedDB: true }), loginPath });
+  });
+} else {
+  test("login", async ({ request }, info) => {
+    const given = { request, baseURL: baseURL.replace(/\/$/, ""), role, user: name, password };
+    await handOver(info, { storageState: null, ...(await require(script).default(given)) });
+  });
+}
