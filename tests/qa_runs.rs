@@ -61,7 +61,7 @@ fn one_comment_is_kept_up_to_date_and_tests_get_only_their_own_credentials() {
     );
 
     tracker.board().comments.insert(0, "First".into());
-    tracker.board().comments.push("> xchecker qa GH 7\n\nWhy?".into());
+    tracker.board().comments.push("> xchecker qa GH\u{2011}7\n\nWhy?".into());
     project.fake_playwright(&[test_case(TITLE, &[""])]);
     project.xc(&["qa", "run", "GH-7"]).exits(0).says("fetch: up to date");
     assert_eq!((tracker.board().comments.len(), server.calls()), (3, 0));

@@ -123,11 +123,7 @@ fn a_specs_criteria_are_those_of_its_requirements() {
 #[test]
 fn operations_become_scenarios_with_no_model() {
     let (mut project, server) = Project::served();
-    let _tracker = Tracker::github(
-        &mut project,
-        "",
-        "spec = \"api.yaml\"\nauth.strategy = \"bearer\"\nauth.roles.bot = {}",
-    );
+    let _tracker = Tracker::github(&mut project, "", "spec = \"api.yaml\"\nauth.roles.bot = {}");
     project.write("api.yaml", "openapi: 3.0.0\npaths:\n  /pets/{id}:\n    put:\n      tags: [Pets]\n      requestBody: {content: {application/json: {schema: {required: [name]}}}}\n      responses: {200: {}, 401: {}, 404: {}, 422: {}}\n  /other: {get: {responses: {200: {}}}}\n");
     project
         .xc(&["qa", "feature", "pets", "--from-openapi", "--tag", "none"])

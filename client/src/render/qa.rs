@@ -85,13 +85,14 @@ pub fn verdicts(verdicts: &Verdicts) -> String {
     )
 }
 
-/// One line for each place in each operation, however many calls and items have it.
+/// One line for each place in each operation, however many calls and items have it. Whole responses come first.
 fn grouped<'a>(violations: impl Iterator<Item = &'a Violation>) -> Vec<String> {
     let mut groups: BTreeMap<_, (&Violation, usize)> = BTreeMap::new();
     for violation @ Violation { method, url, operation, pointer, message } in violations {
         let place: Vec<&str> =
             pointer.split('/').filter(|part| part.parse::<usize>().is_err()).collect();
         let key = (
+            !pointer.is_empty(),
             operation.as_ref().unwrap_or(url),
             method,
             place,
@@ -99,22 +100,27 @@ fn grouped<'a>(violations: impl Iterator<Item = &'a Violation>) -> Vec<String> {
         );
         groups.entry(key).or_insert((violation, 0)).1 += 1;
     }
-    let line =
-        |((path, method, ..), (first, times)): ((&String, &String, _, _), (&Violation, usize))| {
-            let at = if first.pointer.is_empty() {
-                String::new()
-            } else {
-                format!(" at {}", first.pointer)
-            };
-            let times = if times > 1 { format!(" ({times} times)") } else { String::new() };
-            format!(
-                "{}{}: {}{}\n",
-                style(inert(&format!("{method} {path}"))).bold(),
-                inert(&at),
-                inert(&first.message),
-                style(times).dim()
-            )
+    let line = |((_, path, method, ..), (first, times)): (
+        (_, &String, &String, _, _),
+        (&Violation, usize),
+    )| {
+        let any_item =
+            |part| if times > 1 && str::parse::<usize>(part).is_ok() { "*" } else { part };
+        let place: Vec<&str> = first.pointer.split('/').map(any_item).collect();
+        let at = if first.pointer.is_empty() {
+            String::new()
+        } else {
+            format!(" at {}", place.join("/"))
         };
+        let times = if times > 1 { format!(" ({times} times)") } else { String::new() };
+        format!(
+            "{}{}: {}{}\n",
+            style(inert(&format!("{method} {path}"))).bold(),
+            inert(&at),
+            inert(&first.message),
+            style(times).dim()
+        )
+    };
     groups.into_iter().map(line).collect()
 }
 

@@ -109,7 +109,8 @@ impl Project {
         entries.extend(sources::variables(|name| Ok(from_env(name)), ConfigSource::Env)?);
         entries.extend(sources::flags(&caller.settings));
         entries.iter().try_for_each(Entry::check)?;
-        let config = merge(&entries)?;
+        let mut config = merge(&entries)?;
+        config.default_the_strategies(|key| entries.iter().any(|entry| entry.is(key)));
         let ceiling =
             merge(entries.iter().filter(|entry| entry.source == ConfigSource::UserConfig))?.budget;
 

@@ -179,6 +179,19 @@ impl Config {
         if adapter == Adapter::Web { &self.web } else { &self.http }
     }
 
+    /// Roles are there to be logged in.
+    pub(super) fn default_the_strategies(&mut self, is_set: impl Fn(&str) -> bool) {
+        let usual = [
+            (&mut self.web, "web.auth.strategy", Strategy::StorageState),
+            (&mut self.http, "http.auth.strategy", Strategy::Bearer),
+        ];
+        for (target, key, strategy) in usual {
+            if !target.auth.roles.is_empty() && !is_set(key) {
+                target.auth.strategy = strategy;
+            }
+        }
+    }
+
     /// The default one first.
     pub fn adapters(&self) -> Vec<Adapter> {
         let configured = [Adapter::Web, Adapter::Http]

@@ -169,8 +169,7 @@ impl Project {
     pub fn require_no_new_powers(&self, known: &Powers) -> Result<(), Failure> {
         let now = self.powers();
         self.require_trust(|asked| {
-            asked.kind != PermissionKind::Price
-                && now.get(&asked.setting) != known.get(&asked.setting)
+            bears_on_phases(asked) && now.get(&asked.setting) != known.get(&asked.setting)
         })
     }
 
@@ -218,12 +217,17 @@ impl Project {
             .hint("`xc trust --show` lists what the config asks for, and `xc trust` allows it"))
     }
 
-    /// Fails unless the user typed the command, or has trusted what the project would run and reach.
+    /// Fails unless the user typed the command, or has trusted what a phase or a task would run and reach.
     pub fn require_consent(&self) -> Result<(), Failure> {
-        if self.attended {
-            Ok(())
-        } else {
-            self.require_trust(|asked| asked.kind != PermissionKind::Price)
-        }
+        self.require_trust(|asked| !self.attended && bears_on_phases(asked))
     }
+
+    /// Likewise for the project's tests and its tracker.
+    pub fn require_consent_to_qa(&self) -> Result<(), Failure> {
+        self.require_trust(|asked| !self.attended && asked.kind != PermissionKind::Price)
+    }
+}
+
+fn bears_on_phases(asked: &Permission) -> bool {
+    ["hooks.", "tasks.", "llm."].iter().any(|table| asked.setting.starts_with(table))
 }

@@ -96,7 +96,7 @@ pub async fn compose(
                 .hint("run it again, with a stronger --model, or with --fresh to start over; or make the change by hand"));
         };
         repairs[gate] = left;
-        step.announce_retry(findings.lines().next().unwrap_or_default());
+        step.announce_retry(findings.lines().next().unwrap_or_default().trim_end_matches('.'));
         follow_ups
             .push(FollowUp { reply, response: step.prompt("repair.md", context! { findings })? });
     }

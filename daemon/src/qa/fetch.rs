@@ -35,7 +35,7 @@ pub async fn fetch(step: &mut Step<'_>, is_asked_for: bool) -> Result<(), Failur
     let is_recent = |known: &Fetched| {
         known.key.eq_ignore_ascii_case(&key) && now.duration_since(known.fetched_at) < REUSED_FOR
     };
-    if !is_asked_for && known.as_ref().is_some_and(is_recent) {
+    if !is_asked_for && known.as_ref().is_some_and(is_recent) && Story::of(job.spec).is_ok() {
         return Ok(());
     }
     step.doing(format!("reading {key}"));

@@ -99,13 +99,12 @@ impl Meta {
     }
 }
 
-/// Every spec that has one that can be read.
+/// Of every spec with a `qa/` folder, unless it cannot be read.
 pub fn all_meta(project: &Project) -> Vec<(SpecDir, Meta)> {
     let ids = store::spec_ids(&project.state_dir).unwrap_or_default();
     let specs = ids.iter().map(|id| SpecDir::at(&project.state_dir, id));
-    specs
-        .filter_map(|spec| spec.json(&path(META)).ok().flatten().map(|meta| (spec, meta)))
-        .collect()
+    let tested = specs.filter(|spec| spec.path.join(QA).is_dir());
+    tested.filter_map(|spec| Meta::read(&spec).ok().map(|meta| (spec, meta))).collect()
 }
 
 pub fn known_areas(project: &Project) -> Vec<String> {

@@ -67,7 +67,7 @@ pub fn admit(
     request: &RunRequest,
     qa: &QaRequest,
 ) -> Result<Option<ProviderKind>, Failure> {
-    project.require_consent()?;
+    project.require_consent_to_qa()?;
     let id = &request.spec_id;
     let key =
         ticket_of(project, &Meta::read(&SpecDir::open(&project.state_dir, id)?)?, id.as_str(), qa);

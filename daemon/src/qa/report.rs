@@ -119,9 +119,9 @@ fn blocks(project: &Project, suite: &Suite, run: &TestRun) -> Vec<Block> {
     ];
     let counts: Vec<String> =
         counts.iter().zip(wording.counts).map(|(count, word)| format!("{count} {word}")).collect();
-    let files = [FEATURE, TESTS, STATUS]
-        .into_iter()
-        .flat_map(|name| [Words(" ".into()), link(project, suite, name)]);
+    let files = [FEATURE, TESTS, STATUS].into_iter().flat_map(|name| {
+        [Words(if name == FEATURE { " " } else { ", " }.into()), link(project, suite, name)]
+    });
     let mut blocks = vec![
         line(vec![Strong(format!("{}: {}", wording.title, verdicts.verdict))]),
         line(vec![
@@ -156,10 +156,11 @@ fn blocks(project: &Project, suite: &Suite, run: &TestRun) -> Vec<Block> {
     let drift: std::collections::BTreeSet<String> = violations
         .map(|it| {
             format!(
-                "{} {} {}: {}",
-                it.method,
-                it.operation.as_ref().unwrap_or(&it.url),
-                it.pointer,
+                "{}: {}",
+                [&it.method, it.operation.as_ref().unwrap_or(&it.url), &it.pointer]
+                    .map(String::as_str)
+                    .join(" ")
+                    .trim_end(),
                 it.message
             )
         })

@@ -11,7 +11,7 @@ use super::auth::Logins;
 use super::author::{self, Commission};
 use super::bench::{self, Bench};
 use super::classify::page::words;
-use super::contract::Document;
+use super::contract::{Document, Operation};
 use super::folder::{Made, TESTS};
 use super::scenario::Scenario;
 use super::step::Step;
@@ -21,6 +21,8 @@ use crate::store::Hash;
 /// For each of the pages, the operations and the shared page objects.
 const MAX_MATERIAL_BYTES: usize = 24_000;
 const MAX_PAGES: usize = 5;
+/// The operations that a test may need for its data, besides those that are named.
+const MAX_UNNAMED: usize = 5;
 const SCHEMA_DEPTH: usize = 1;
 
 pub async fn write(step: &mut Step<'_>) -> Result<(), Failure> {
@@ -31,9 +33,16 @@ pub async fn write(step: &mut Step<'_>) -> Result<(), Failure> {
         scenarios.iter().map(|scenario| format!("{}{}", scenario.text, scenario.has("signed-out")));
     let inputs = Hash::of_meaning(&format!("{}\n{}", suite.adapter, live.collect::<String>()));
     let (seen, last) = (suite.own_code(), suite.meta.script);
+    let lacks_a_test = || {
+        suite
+            .lint(job.project, &scenarios)
+            .iter()
+            .any(|finding| suite.features.contains_key(&finding.file))
+    };
     if job.request.fresh
         || !seen.contains_key(TESTS)
         || last.is_some_and(|made| made.inputs != inputs)
+        || lacks_a_test()
     {
         let written = compose(step, &suite, &scenarios).await?;
         // The tests go last, since they import the others.
@@ -142,16 +151,25 @@ fn most_relevant<T>(
 
 /// The operations that `query` names or seems to be about, one on a line.
 pub fn operations(document: &Document, query: &str) -> String {
+    let is_named = |operation: &Operation<'_>| {
+        let name = operation.name();
+        query.match_indices(&name).any(|(at, _)| {
+            !query[at + name.len()..].starts_with(|c: char| c.is_alphanumeric() || c == '/')
+        })
+    };
     let described = document.operations().map(|operation| {
         // One that is named in full comes before any other.
-        let about = if query.contains(&format!("{} ", operation.name())) {
+        let about = if is_named(&operation) {
             query.to_owned()
         } else {
             format!("{} {}", operation.name(), operation.text("summary"))
         };
         (about, format!("{}\n", operation.describe(SCHEMA_DEPTH)))
     });
-    most_relevant(query, described, String::len).collect()
+    let named = document.operations().filter(is_named).count();
+    most_relevant(query, described, String::len)
+        .take(if named == 0 { usize::MAX } else { named + MAX_UNNAMED })
+        .collect()
 }
 
 /// The home page, and those whose paths the scenarios quote, each as its scenario's role sees it.

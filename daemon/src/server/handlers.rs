@@ -227,7 +227,7 @@ impl ApiServer for Handlers {
         undo(dry_run: Option<bool>) -> PatchReport = spec::undo(project, on(dry_run));
 
         ticket(key: String, repo: Option<String>) -> Ticket = {
-            project.require_consent()?;
+            project.require_consent_to_qa()?;
             wait(tracker::ticket(project, &self.engine.clients, &key, repo))
         };
         classify(report: PathBuf) -> Verdicts = qa::classify_file(project, &report);

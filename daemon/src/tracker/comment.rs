@@ -43,8 +43,8 @@ impl Comment {
             blocks.truncate(fitting);
             blocks.push(Block::Line(vec![Span::Words("…".into())]));
         }
-        let subject: String =
-            subject.chars().map(|c| if c.is_alphanumeric() { c } else { ' ' }).collect();
+        // With a plain hyphen, a tracker would make a link of a key.
+        let subject = subject.replace(|c: char| !c.is_alphanumeric(), "\u{2011}");
         let mark = format!("xchecker qa {subject}");
         blocks.push(Block::Line(vec![Span::Words(mark.clone())]));
         Self { blocks, mark }

@@ -48,14 +48,10 @@ pub fn excerpt(error: &str, scrubber: &Scrubber) -> String {
     let scrubbed = scrubber.scrub(error);
     // After a comparison, the log only says it again.
     let has_compared = scrubbed.contains("\nReceived");
-    let lines = scrubbed
-        .lines()
-        .take_while(|line| !has_compared || *line != "Call log:")
-        .take(MAX_QUOTED_LINES);
-    lines
-        .map(|line| line.chars().take(MAX_LINE_CHARS).collect::<String>())
-        .collect::<Vec<_>>()
-        .join("\n")
+    let mut lines = scrubbed.lines().take_while(|line| !has_compared || *line != "Call log:");
+    let cut = |line: &str| line.chars().take(MAX_LINE_CHARS).collect::<String>();
+    let quoted = lines.by_ref().take(MAX_QUOTED_LINES).map(cut).collect::<Vec<_>>().join("\n");
+    quoted + lines.next().map_or("", |_| "\n…")
 }
 
 pub fn judgement(case: &Case, ruling: &Ruling, scrubber: &Scrubber) -> Judgement {

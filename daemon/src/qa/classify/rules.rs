@@ -101,16 +101,22 @@ fn statuses(case: &Case, symptom: &Symptom, context: &Context<'_>) -> Option<Rul
     let (complained_of, story) =
         (symptom::status_in(case, symptom), words(&format!("{} {}", case.title, context.story)));
     let is_like = |a: &Call, b: &Call| a.method == b.method && a.path() == b.path();
+    // A page makes calls of its own. A test that is about that status says nothing of them.
+    let is_background = |call: &Call| {
+        let others = context
+            .passed
+            .iter()
+            .filter(|(case, _)| !case.title.contains(&call.status.to_string()));
+        others.flat_map(|(case, _)| &case.calls).any(|other| {
+            other.is_from_a_browser && is_like(other, call) && other.status == call.status
+        })
+    };
     let is_harmless = |place: usize, call: &Call| {
         story.contains(&call.status.to_string())
             || case.calls[place..]
                 .iter()
                 .any(|later| is_like(later, call) && (200..400).contains(&later.status))
-            || context
-                .passed
-                .iter()
-                .flat_map(|(case, _)| &case.calls)
-                .any(|other| is_like(other, call) && other.status == call.status)
+            || call.is_from_a_browser && is_background(call)
     };
     let got = |is_meant: fn(u16) -> bool| {
         let is_to_blame = |&(place, call): &(usize, &Call)| {
@@ -221,10 +227,19 @@ fn drift(case: &Case, symptom: &Symptom, context: &Context<'_>) -> Option<Ruling
     let is_unexplained = lacks_a_value.is_match(&case.error)
         || matches!(symptom, Symptom::Absent(_)) && lacks_a_value.is_match(&case.seen.snapshot);
     let violations = context.violations.iter();
-    let Violation { method, url, pointer, message, .. } = violations
+    let Violation { method, url, operation, pointer, message } = violations
         .clone()
         .find(is_named)
         .or_else(|| violations.filter(|_| is_unexplained).find(is_new))?;
+    if operation.is_none()
+        && case.calls.iter().any(|call| call.status == 404 && url.contains(call.path()))
+    {
+        return Some(ruling(
+            Class::TestBug,
+            Medium,
+            format!("Neither the document nor the server has {url}."),
+        ));
+    }
     let at = if pointer.is_empty() { String::new() } else { format!(" at {pointer}") };
     Some(ruling(
         Class::ContractDrift,

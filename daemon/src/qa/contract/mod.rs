@@ -13,6 +13,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use xchecker_protocol::Failure;
+use xchecker_protocol::text::count;
 use xchecker_protocol::verdict::{ContractReport, Violation};
 
 pub use self::document::Document;
@@ -45,6 +46,19 @@ pub async fn check_file(
     })?;
     let mut report = Contract::new(&document).check(&calls, &Scrubber::new(project));
     report.violations.truncate(MAX_LISTED);
+    let has_a_body = |call: &&Call| {
+        call.media_type.contains("json")
+            && call.method != "HEAD"
+            && !matches!(call.status, 204 | 304)
+    };
+    if let unrecorded @ 1.. =
+        calls.iter().filter(has_a_body).filter(|call| call.body.is_none()).count()
+    {
+        report.warnings.push(format!(
+            "the file lacks the JSON body of {}; save it with content",
+            count(unrecorded, "response")
+        ));
+    }
     if report.checked == 0 {
         report.warnings.push("no call is to this API, so nothing was checked".into());
     }

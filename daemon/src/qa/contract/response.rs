@@ -175,11 +175,13 @@ fn explain(error: &ValidationError<'_>, faults: &mut Vec<Fault>) {
         {
             nearest.iter().for_each(|error| explain(error, faults));
         }
+        Kind::Type { .. } if error.instance().is_null() => {
+            faults.push((pointer.into(), "it is null, which the document does not allow".into()))
+        }
         _ => {
             let shown = match &**error.instance() {
                 Value::Object(_) => "an object".into(),
                 Value::Array(_) => "an array".into(),
-                Value::Null => "null".into(),
                 value
                     if pointer.split('/').any(is_sensitive)
                         || value.to_string().len() > MAX_QUOTED =>

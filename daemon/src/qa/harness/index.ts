@@ -66,7 +66,7 @@ export const test = base.extend<Pick<Fixtures, "pageAs" | "requestAs"> & { data:
     { auto: true },
   ],
 
-  data: ({ run }, use) => use(run.scenario.data),
+  data: ({ run }: { run: Run }, use: (data: unknown) => Promise<void>) => use(run.scenario.data),
 
   context: async ({ context, run }, use, info) => {
     const login = loginOf(run, session.web, run.role);
