@@ -78,7 +78,7 @@ def kind_of(message):
         "no such path": "path",
         "^the status": "status",
         "^the content type": "content type",
-        "^null is not": "null",
+        "^it is null": "null",
         "is not of type": "type",
         "is not one of": "enum",
         'is not a "email"': "email",

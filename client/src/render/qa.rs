@@ -167,6 +167,9 @@ pub fn summary(output: &Output, run: &RunReport, qa: &QaReport) -> String {
         .iter()
         .filter(|step| step.outcome == Outcome::Written && is_a_document(step.phase));
     text.extend(written.map(|step| format!("Wrote {}\n", output.path(&step.document))));
+    if run.failure.is_none() && run.phases.iter().any(|step| step.phase == Stage::Promote) {
+        text += "The page object is now in .xchecker/shared/page-objects/\n";
+    }
     if !qa.proposals.is_empty() {
         let rows = qa.proposals.iter().map(|it| {
             [it.number.to_string(), it.severity.clone(), it.category.clone(), inert(&it.title)]

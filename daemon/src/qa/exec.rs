@@ -12,7 +12,7 @@ use super::step::Step;
 use super::story::Story;
 use super::suite::Suite;
 use super::trial::{Trial, Tried};
-use super::{classify, feature, junit};
+use super::{classify, feature, junit, scenario};
 use crate::config::Project;
 use crate::store::{Hash, SpecDir, files, stamp};
 
@@ -190,7 +190,7 @@ async fn settle(
         )
     };
     let changes = if judgements.iter().any(|it| could_be_meant(it.class)) {
-        later_changes(step.job.project, &trial.suite)
+        later_changes(step.job.project, trial)
     } else {
         Vec::new()
     };
@@ -256,7 +256,8 @@ pub fn question(trial: &Trial, test: &Tried, evidence: String) -> Question {
 }
 
 /// The latest tickets that have changed one of the suite's areas since its tests were written.
-fn later_changes(project: &Project, suite: &Suite) -> Vec<Change> {
+fn later_changes(project: &Project, Trial { suite, scenarios, .. }: &Trial) -> Vec<Change> {
+    let areas = [suite.meta.areas.clone(), scenario::areas(scenarios)].concat();
     let mut others = folder::all_meta(project);
     others.retain(|(spec, meta)| {
         let is_later = meta
@@ -264,9 +265,7 @@ fn later_changes(project: &Project, suite: &Suite) -> Vec<Change> {
             .as_ref()
             .zip(suite.meta.script)
             .is_some_and(|(ticket, made)| ticket.changed_at > made.at);
-        is_later
-            && spec.id != suite.spec.id
-            && meta.areas.iter().any(|area| suite.meta.areas.contains(area))
+        is_later && spec.id != suite.spec.id && meta.areas.iter().any(|area| areas.contains(area))
     });
     others.sort_by_key(|(_, meta)| {
         std::cmp::Reverse(meta.ticket.as_ref().map(|ticket| ticket.changed_at))

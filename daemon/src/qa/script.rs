@@ -13,7 +13,7 @@ use super::bench::{self, Bench};
 use super::classify::page::words;
 use super::contract::{Document, Operation};
 use super::folder::{Made, TESTS};
-use super::scenario::Scenario;
+use super::scenario::{self, Scenario};
 use super::step::Step;
 use super::suite::{self, Files, SHARED, Suite};
 use crate::store::Hash;
@@ -53,6 +53,9 @@ pub async fn write(step: &mut Step<'_>) -> Result<(), Failure> {
     } else if last.is_none_or(|made| made.checked != suite::hash(&suite.used_code())) {
         suite.runnable(job.project)?;
         suite.unless_any(&Bench::new(step)?.typecheck(step, &suite).await?)?;
+    }
+    if suite.meta.areas.is_empty() {
+        suite.meta.areas = scenario::areas(&scenarios);
     }
     suite.meta.script = Made::after(last, inputs, suite::hash(&suite.used_code()));
     suite.meta.save(job.spec)

@@ -1,7 +1,7 @@
 //! One run of a suite, with each test judged by rule.
 
 use xchecker_protocol::verdict::{Class, Violation};
-use xchecker_protocol::{Failure, FailureKind};
+use xchecker_protocol::{Failure, FailureKind, Stage};
 
 use super::auth::Logins;
 use super::bench::Bench;
@@ -110,8 +110,9 @@ impl Trial {
         grep: Option<&str>,
     ) -> Result<(), Failure> {
         let (project, suite) = (step.job.project, &self.suite);
+        let verb = if step.receipt.step == Stage::Heal { "trying it: running" } else { "running" };
         step.doing(format!(
-            "running {} against {}",
+            "{verb} {} against {}",
             suite.spec.id,
             project.environment(suite.adapter)?.1.0
         ));

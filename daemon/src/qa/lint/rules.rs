@@ -219,7 +219,7 @@ impl<'a> Linter<'a> {
             {
                 self.find(
                     at,
-                    format!("{url} is not in allowed_origins; for the application, give a path"),
+                    format!("{url} is a whole address; give a path for the application, or add another origin to allowed_origins"),
                 );
             }
             // A page object's own `check("Terms")` takes no selector.
