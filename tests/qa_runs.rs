@@ -154,3 +154,27 @@ fn an_editor_or_an_agent_runs_tests_only_with_trust() {
     let refusal = Rpc::connect(&project).request("job.submit", request);
     assert_has(&refusal.to_string(), "runs its own tests against");
 }
+
+#[test]
+fn the_ticket_is_not_told_of_a_partial_run_or_of_one_for_an_older_story() {
+    let (project, _server, tracker) = ticket("");
+    project.fake_playwright(&[test_case(TITLE, &[""])]);
+    project.xc(&["qa", "run", "GH-7", "--grep", "Adds"]).exits(0).says("only some of the tests");
+    project.xc(&["qa", "exec", "GH-7"]).exits(0);
+    tracker.board().ticket["body"] = "AC:\n- It adds up\n- It has tax".into();
+    project.xc(&["qa", "fetch", "GH-7"]).exits(0);
+    project.xc(&["qa", "report", "GH-7"]).exits(2).says("the story has changed");
+    assert_eq!(tracker.board().comments.len(), 0);
+}
+
+#[test]
+fn an_outline_needs_a_test_for_each_example() {
+    let (project, _server, _tracker) = ticket("");
+    project.edit(
+        ".xchecker/specs/GH-7/qa/test.feature",
+        "is 30\n",
+        "is <n>\n Examples:\n  | n |\n  | 1 |\n  | 2 |\n",
+    );
+    project.fake_playwright(&[test_case(&format!("{TITLE} 1"), &[""])]);
+    project.xc(&["qa", "run", "GH-7"]).exits(1).prints("Only 1 of its 2 examples");
+}

@@ -1,5 +1,14 @@
 //! `xcheckerd` and the engine behind it. `docs/architecture.md` is the map.
 
+/// A regular expression that is compiled once.
+macro_rules! pattern {
+    ($pattern:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($pattern).expect("the pattern is valid"));
+        &*PATTERN
+    }};
+}
+
 mod config;
 mod context;
 mod doctor;

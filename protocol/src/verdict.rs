@@ -112,6 +112,8 @@ pub struct TestRun {
     #[schemars(with = "String")]
     pub at: Timestamp,
     pub env: String,
+    /// What chose its tests, if not all were run.
+    pub grep: Option<String>,
     #[serde(flatten)]
     pub verdicts: Verdicts,
     /// The heals that it has proven.

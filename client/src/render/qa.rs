@@ -185,7 +185,11 @@ pub fn summary(output: &Output, run: &RunReport, qa: &QaReport) -> String {
             .filter(|_| !latest.verdicts.is_a_success());
         text.extend(folder.map(|folder| format!("The evidence is in {}\n", output.path(folder))));
     }
-    text += &heals("A proven heal changes an assertion at", &qa.proposed_heals);
+    if !qa.proposed_heals.is_empty() {
+        text +=
+            "A re-run has proven a heal. It changes what a test asserts, so it waits for you.\n";
+        text += &heals("It would change", &qa.proposed_heals);
+    }
     text.extend(match (&qa.posted_to, &qa.comment) {
         (Some(page), _) => Some(format!("The comment is on {}\n", inert(page))),
         (None, draft) => draft

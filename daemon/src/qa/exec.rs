@@ -27,7 +27,6 @@ const MAX_VIOLATIONS: usize = 10;
 pub struct Ran {
     pub trial: Trial,
     pub judgements: Vec<Judgement>,
-    pub grep: Option<String>,
 }
 
 impl Ran {
@@ -38,7 +37,7 @@ impl Ran {
 
 pub async fn exec(step: &mut Step<'_>, grep: Option<&str>) -> Result<Ran, Failure> {
     let suite = Suite::of_job(step.job)?;
-    if suite.meta.feature.is_some_and(|made| made.inputs != feature::inputs(&suite)) {
+    if feature::is_stale(&suite) {
         step.warn(format!(
             "the story has changed since the scenarios were written; `xc qa run {}` revises them",
             suite.spec.id
@@ -46,7 +45,7 @@ pub async fn exec(step: &mut Step<'_>, grep: Option<&str>) -> Result<Ran, Failur
     }
     let trial = Trial::run(step, suite, grep).await?;
     let judgements = record(step, &trial, Vec::new()).await?;
-    Ok(Ran { trial, judgements, grep: grep.map(str::to_owned) })
+    Ok(Ran { trial, judgements })
 }
 
 /// How the command ends. Tests that fail are told from an application that cannot be tested.
@@ -92,6 +91,7 @@ pub async fn record(
         run_id: stamp::after(latest),
         at,
         env,
+        grep: trial.grep.clone(),
         verdicts,
         heals,
         suite: trial.suite.hash(),

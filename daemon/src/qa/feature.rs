@@ -16,16 +16,25 @@ use crate::store::Hash;
 /// Only a person may excuse a scenario.
 const EXCUSES: [&str; 2] = ["@skip", "@quarantine"];
 
-pub fn inputs(suite: &Suite) -> Hash {
+/// Whether the story has changed since the scenarios were written.
+pub fn is_stale(suite: &Suite) -> bool {
+    suite.meta.feature.is_some_and(|made| made.inputs != inputs(suite))
+}
+
+pub fn require_current(suite: &Suite) -> Result<(), Failure> {
+    let changed = Failure::usage("the story has changed since the scenarios were written");
+    if is_stale(suite) { Err(changed.hint(format!("xc qa run {}", suite.spec.id))) } else { Ok(()) }
+}
+
+fn inputs(suite: &Suite) -> Hash {
     Hash::of_meaning(&format!("{}\n{}", suite.adapter, suite.story.text))
 }
 
 pub async fn write(step: &mut Step<'_>) -> Result<(), Failure> {
     let (job, suite) = (step.job, Suite::of_job(step.job)?);
     let (seen, roles) = (suite.features.get(FEATURE).map(String::as_str), suite.roles(job.project));
-    let is_stale = suite.meta.feature.is_some_and(|made| made.inputs != inputs(&suite));
     let revised = seen.filter(|_| !job.request.fresh);
-    if let Some(text) = revised.filter(|_| !is_stale) {
+    if let Some(text) = revised.filter(|_| !is_stale(&suite)) {
         return conclude(step, suite.clone(), text);
     }
     let current: Files = revised.map(|text| (FEATURE.into(), text.into())).into_iter().collect();

@@ -46,6 +46,9 @@ pub async fn fetch(step: &mut Step<'_>, is_asked_for: bool) -> Result<(), Failur
     let hash = Hash::of_markdown(&text);
     let unchanged = known.filter(|known| known.text == hash);
     if unchanged.is_none() {
+        if text.contains("[scrubbed]") || text.contains("[REDACTED:") {
+            step.warn("what looks like a credential was left out of the story");
+        }
         let (story, areas) = story_of(step, &ticket, &text, current.as_deref()).await?;
         write_story(step, current.as_deref(), &story)?;
         meta.areas = if areas.is_empty() { meta.areas } else { areas };

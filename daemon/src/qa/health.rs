@@ -140,10 +140,7 @@ fn story(project: &Project, id: &SpecId) -> Result<String, Failure> {
     let spec = SpecDir::existing(&project.state_dir, id)?;
     let criteria = Story::of(&spec)?.criteria.len();
     let suite = Suite::read(project, &spec, None)?;
-    if suite.meta.feature.is_some_and(|made| made.inputs != feature::inputs(&suite)) {
-        return Err(Failure::failed("the story has changed since the scenarios were written")
-            .hint(format!("xc qa run {id}")));
-    }
+    feature::require_current(&suite)?;
     let scenarios = match (suite.code.contains_key(folder::TESTS), suite.features.is_empty()) {
         (true, _) => suite.runnable(project)?,
         (false, false) => suite.scenarios(project)?,

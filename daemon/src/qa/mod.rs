@@ -1,14 +1,5 @@
 //! Acceptance tests, from a ticket or a spec to a verdict. It knows nothing of RPC or the queue.
 
-/// A regular expression that is compiled once.
-macro_rules! pattern {
-    ($pattern:expr) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($pattern).expect("the pattern is valid"));
-        &*PATTERN
-    }};
-}
-
 mod auth;
 mod author;
 mod bench;

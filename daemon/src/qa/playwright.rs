@@ -1,11 +1,9 @@
 //! Reads Playwright's JSON report into one case for each test.
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::Timestamp;
-use regex::Regex;
 use serde::Deserialize;
 
 use super::contract::har::{self, Call};
@@ -32,6 +30,8 @@ pub struct Case {
     pub error: String,
     /// The line of code that failed.
     pub source: String,
+    /// If several assertions have failed, each error with its line.
+    pub soft_errors: Vec<(String, String)>,
     pub place: Option<(PathBuf, usize)>,
     pub calls: Vec<Call>,
     pub seen: Seen,
@@ -189,9 +189,13 @@ fn case(Test { expected_status, mut results }: Test, folder: &Path) -> Case {
         elapsed_ms: attempt.duration as u64,
         at: attempt.start_time,
         error: messages.join("\n"),
+        soft_errors: match attempt.status == "failed" && messages.len() > 1 {
+            true => errors().map(Error::parts).collect(),
+            false => Vec::new(),
+        },
         source: sources.into_iter().find(|source| !source.is_empty()).unwrap_or_default(),
         place: place.map(|place| (place.file.clone(), place.line)),
-        calls: har::parse(&observations).unwrap_or_default(),
+        calls: har::parse(&observations, folder).unwrap_or_default(),
         seen,
         screenshot: attempt
             .attachments
@@ -204,11 +208,8 @@ fn case(Test { expected_status, mut results }: Test, folder: &Path) -> Case {
 impl Error {
     /// The message alone, and the line of source that it points at.
     fn parts(&self) -> (String, String) {
-        static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-            [r"\x1b\[[0-9;]*m", r"^(?:(>)? *\d* \|(?: (.*))?|\s+at .*:\d+(?::\d+)?\)?)$"]
-                .map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
-        });
-        let [colour, excerpt] = &*PATTERNS;
+        let colour = pattern!(r"\x1b\[[0-9;]*m");
+        let excerpt = pattern!(r"^(?:(>)? *\d* \|(?: (.*))?|\s+at .*:\d+(?::\d+)?\)?)$");
         let text = [&*self.message, &self.value, &self.snippet].join("\n");
         let (text, mut message, mut source) = (colour.replace_all(&text, ""), Vec::new(), "");
         for line in text.lines().filter(|line| !line.trim().is_empty()) {

@@ -3,6 +3,7 @@
 use xchecker_protocol::verdict::{Class, Judgement, TestRun};
 use xchecker_protocol::{Failure, FailureKind};
 
+use super::feature;
 use super::folder::{self, FEATURE, STATUS, Status, TESTS};
 use super::step::Step;
 use super::suite::Suite;
@@ -58,6 +59,7 @@ const VIETNAMESE: Wording = Wording {
 pub async fn report(step: &mut Step<'_>) -> Result<(), Failure> {
     let (job, suite) = (step.job, Suite::of_job(step.job)?);
     let (project, id) = (job.project, &job.spec.id);
+    feature::require_current(&suite)?;
     let latest =
         Status::read(job.spec)?.runs.into_iter().next().filter(|run| run.suite == suite.hash());
     let run = latest.ok_or_else(|| {
@@ -82,6 +84,10 @@ pub async fn report(step: &mut Step<'_>) -> Result<(), Failure> {
     else {
         return Ok(());
     };
+    if run.grep.is_some() {
+        step.warn("only some of the tests were run, so the ticket keeps its last comment");
+        return Ok(());
+    }
     let tracker = Tracker::of(project, &job.engine.clients)?;
     let key = crate::tracker::key_of(&project.config, &ticket.key).ok_or_else(|| {
         Failure::usage(format!("{} is not a ticket of the project's tracker", ticket.key))

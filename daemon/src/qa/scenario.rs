@@ -21,10 +21,15 @@ pub struct Scenario {
     pub source: String,
     pub file: String,
     pub line: usize,
-    pub is_an_outline: bool,
+    /// The rows of an outline.
+    pub examples: usize,
 }
 
 impl Scenario {
+    pub fn is_an_outline(&self) -> bool {
+        self.examples > 0
+    }
+
     pub fn has(&self, tag: &str) -> bool {
         self.tags.iter().any(|own| own == tag)
     }
@@ -48,7 +53,7 @@ impl Scenario {
 
     /// What the titles of its tests are or, for an outline, begin with.
     pub fn stem(&self) -> &str {
-        if self.is_an_outline {
+        if self.is_an_outline() {
             self.title.split('<').next().unwrap_or_default()
         } else {
             &self.title
@@ -58,7 +63,7 @@ impl Scenario {
 
 /// The scenario that a test of this title is for.
 pub fn of_test<'a>(scenarios: &'a [Scenario], title: &str) -> Option<&'a Scenario> {
-    let outlines = scenarios.iter().filter(|it| it.is_an_outline && title.starts_with(it.stem()));
+    let outlines = scenarios.iter().filter(|it| it.is_an_outline() && title.starts_with(it.stem()));
     scenarios
         .iter()
         .find(|it| it.title == title)
@@ -109,7 +114,12 @@ pub fn parse(file: &str, text: &str) -> Result<Vec<Scenario>, Finding> {
                 text: background.chain(untagged).collect(),
                 file: file.into(),
                 line: scenario.position.line,
-                is_an_outline: !scenario.examples.is_empty(),
+                examples: scenario
+                    .examples
+                    .iter()
+                    .flat_map(|it| &it.table)
+                    .map(|table| table.rows.len().saturating_sub(1))
+                    .sum(),
                 source,
             }
         };

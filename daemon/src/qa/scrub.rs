@@ -39,10 +39,7 @@ static PATTERNS: LazyLock<(RegexSet, Vec<Regex>)> = LazyLock::new(|| {
 
 /// Whether a field of this name holds a secret.
 pub fn is_sensitive(name: &str) -> bool {
-    static NAME: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(&format!("(?i){NAMES}|^(?:key|card|pin)$")).expect("the pattern is valid")
-    });
-    NAME.is_match(name)
+    pattern!(&format!("(?i){NAMES}|^(?:key|card|pin)$")).is_match(name)
 }
 
 #[derive(Clone, Default)]

@@ -153,14 +153,28 @@ fn items(lines: &[&str]) -> Vec<(Option<usize>, String)> {
         |line: &str| line.chars().all(|c| "|-: ".contains(c)) || line.trim().starts_with("```");
     let indent = |line: &str| Some(bullet.captures(line)?[1].len());
     let outermost = lines.iter().filter_map(|line| indent(line)).min();
-    let mut items: Vec<String> = Vec::new();
+    let (mut items, mut header): (Vec<String>, Vec<String>) = Default::default();
     // Whether the last entry has only a title so far, and whether the last line was part of it.
     let (mut is_open, mut is_adjacent) = (false, false);
     for (place, line) in lines.iter().enumerate() {
         let is_a_header = line.starts_with('|')
             && lines.get(place + 1).is_some_and(|next| next.contains("--") && is_a_rule(next));
-        let text = bullet.replace(line, "").trim().trim_matches(['|', '#', ' ']).to_owned();
-        if is_a_rule(line) || is_a_header || line.trim().starts_with("<!--") {
+        let mut text = bullet.replace(line, "").trim().trim_matches(['|', '#', ' ']).to_owned();
+        if is_a_header {
+            header = text.split('|').map(|cell| cell.trim().to_owned()).collect();
+        } else if line.starts_with('|') && header.len() > 1 {
+            let cells = header
+                .iter()
+                .zip(text.split('|'))
+                .filter(|(_, cell)| cell.contains(char::is_alphabetic));
+            text = cells
+                .map(|(name, cell)| format!("{name}: {}", cell.trim()))
+                .collect::<Vec<_>>()
+                .join("; ");
+        }
+        let is_a_subheading =
+            line.starts_with('#') && outermost.is_some() && !label.is_match(&text);
+        if is_a_rule(line) || is_a_header || is_a_subheading || line.trim().starts_with("<!--") {
             is_adjacent = false;
             continue;
         }
@@ -200,7 +214,8 @@ fn items(lines: &[&str]) -> Vec<(Option<usize>, String)> {
             label.replace(&item, "").into_owned(),
         )
     };
-    items.into_iter().map(labelled).filter(|(_, text)| !text.is_empty()).collect()
+    let is_void = pattern!(r"(?i)^(?:~~.*|\W*(?:tb[dca]|todo|n/?a|none)?\W*)$");
+    items.into_iter().map(labelled).filter(|(_, text)| !is_void.is_match(text)).collect()
 }
 
 #[cfg(test)]
@@ -212,6 +227,7 @@ mod tests {
         for ticket in [
             "Intro\n\n## Acceptance Criteria\n- [ ] one a\n- [x] two b\n\n## Notes\n- no",
             "**Acceptance criteria:**\r\nThese must hold.\r\n\r\n1. one\r\n   a\r\n2) two\r\n   - b\r\n\r\nNotes:\r\n- no",
+            "## AC\n- one a\n### Errors\n- ~~gone~~ (dropped)\n- two b\n- TBD",
             "AC:\nAC1: one a\nAC-2. two b",
             "### Tiêu chí chấp nhận\n| Rule |\n|---|\n| one a |\n| two b |",
         ] {

@@ -175,7 +175,8 @@ impl Suite {
 
     /// It changes with anything that could change a verdict, but for the application.
     pub fn hash(&self) -> String {
-        hash(self.features.iter().chain(&self.used_code())).prefix(32)
+        let criteria = self.story.criteria.iter().map(|criterion| (&criterion.id, &criterion.text));
+        hash(criteria.chain(&self.features).chain(&self.used_code())).prefix(32)
     }
 
     pub fn features_text(&self) -> String {

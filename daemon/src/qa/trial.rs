@@ -1,6 +1,6 @@
 //! One run of a suite, with each test judged by rule.
 
-use xchecker_protocol::verdict::{Class, Violation};
+use xchecker_protocol::verdict::{Class, Confidence, Violation};
 use xchecker_protocol::{Failure, FailureKind, Stage};
 
 use super::auth::Logins;
@@ -18,6 +18,7 @@ use super::suite::Suite;
 pub struct Trial {
     pub suite: Suite,
     pub scenarios: Vec<Scenario>,
+    pub grep: Option<String>,
     pub tests: Vec<Tried>,
     /// From outside any test.
     pub errors: Vec<String>,
@@ -32,6 +33,18 @@ pub struct Tried {
     pub screenshot: Option<Vec<u8>>,
 }
 
+impl Tried {
+    fn unrun(scenario: &Scenario, class: Class, reason: String) -> Self {
+        let case = Case { title: scenario.title.clone(), ..Case::default() };
+        Self {
+            case,
+            ruling: classify::ruling(class, Confidence::High, reason),
+            violations: Vec::new(),
+            screenshot: None,
+        }
+    }
+}
+
 impl Trial {
     pub async fn run(
         step: &mut Step<'_>,
@@ -43,6 +56,7 @@ impl Trial {
         let mut trial = Self {
             suite,
             scenarios,
+            grep: grep.map(str::to_owned),
             tests: Vec::new(),
             errors: Vec::new(),
             scrubber: job.scrubber.clone(),
@@ -68,29 +82,20 @@ impl Trial {
         };
         let (bench, contract) = (Bench::new(step)?, document.as_ref().map(Contract::new));
         let logins = Logins::of(step, &bench, &trial.suite, &trial.scenarios).await?;
-        trial.attempt(step, &bench, &logins, contract.as_ref(), grep).await?;
+        trial.attempt(step, &bench, &logins, contract.as_ref()).await?;
         if logins.were_any_cached()
             && trial.tests.iter().any(|test| test.ruling.class == Class::AuthExpired)
         {
             step.warn("the application refused a cached login, so the tests were run again with a new one");
             let logins = Logins::afresh(step, &bench, &trial.suite, &trial.scenarios).await?;
-            trial.attempt(step, &bench, &logins, contract.as_ref(), grep).await?;
+            trial.attempt(step, &bench, &logins, contract.as_ref()).await?;
         }
         Ok(trial)
     }
 
     fn unreachable(mut self, reason: String) -> Self {
-        let ruling = Ruling {
-            class: Class::Environment,
-            confidence: xchecker_protocol::verdict::Confidence::High,
-            reason: format!("It was not run: {reason}."),
-            absent: None,
-        };
-        let unrun = |scenario: &Scenario| Tried {
-            case: Case { title: scenario.title.clone(), ..Case::default() },
-            ruling: ruling.clone(),
-            violations: Vec::new(),
-            screenshot: None,
+        let unrun = |scenario: &Scenario| {
+            Tried::unrun(scenario, Class::Environment, format!("It was not run: {reason}."))
         };
         self.tests =
             self.scenarios.iter().filter(|scenario| !scenario.has("skip")).map(unrun).collect();
@@ -107,9 +112,8 @@ impl Trial {
         bench: &Bench,
         logins: &Logins,
         contract: Option<&Contract<'_>>,
-        grep: Option<&str>,
     ) -> Result<(), Failure> {
-        let (project, suite) = (step.job.project, &self.suite);
+        let (project, suite, grep) = (step.job.project, &self.suite, self.grep.as_deref());
         let verb = if step.receipt.step == Stage::Heal { "trying it: running" } else { "running" };
         step.doing(format!(
             "{verb} {} against {}",
@@ -118,7 +122,7 @@ impl Trial {
         ));
         let mut arguments = vec![format!("--retries={}", project.config.run.retries.0)];
         arguments.extend(grep.map(|grep| format!("--grep={}", self.pattern(grep))));
-        let Report { mut cases, errors } = bench
+        let Report { cases, errors } = bench
             .test(step, suite, &logins.session(project, suite, &self.scenarios)?, &arguments)
             .await?;
         if let Some(grep) =
@@ -127,20 +131,6 @@ impl Trial {
             return Err(Failure::usage(format!("no test matches {grep}"))
                 .hint("--grep takes part of a title, or a tag such as @AC1"));
         }
-        let has_run = |scenario: &&Scenario| {
-            cases.iter().any(|case| {
-                scenario::of_test(&self.scenarios, &case.title)
-                    .is_some_and(|it| it.title == scenario.title)
-            })
-        };
-        let unrun: Vec<_> = self
-            .scenarios
-            .iter()
-            .filter(|it| !has_run(it))
-            .map(|it| Case { title: it.title.clone(), ending: Ending::Skipped, ..Case::default() })
-            .collect();
-        cases.extend(unrun);
-
         self.scrubber = logins.scrubber(step.job);
         self.scrubber.learn(cases.iter().flat_map(|case| &case.seen.secrets));
         let checked: Vec<_> = cases
@@ -163,7 +153,27 @@ impl Trial {
         };
         (self.tests, self.errors) =
             (cases.into_iter().zip(rulings).zip(violations).map(tried).collect(), errors);
+        let missing: Vec<Tried> =
+            self.scenarios.iter().filter_map(|scenario| self.untested(scenario)).collect();
+        self.tests.extend(missing);
         Ok(())
+    }
+
+    /// What stands for a scenario that has not been run, or not with all of its examples.
+    fn untested(&self, scenario: &Scenario) -> Option<Tried> {
+        let is_its_own =
+            |test: &&Tried| self.scenario(test).is_some_and(|own| own.title == scenario.title);
+        match self.tests.iter().filter(is_its_own).count() {
+            0 => Some(Tried::unrun(scenario, Class::Skipped, "It was not run.".into())),
+            tests if tests < scenario.examples && self.grep.is_none() && !scenario.has("skip") => {
+                Some(Tried::unrun(
+                    scenario,
+                    Class::TestBug,
+                    format!("Only {tests} of its {} examples have a test.", scenario.examples),
+                ))
+            }
+            _ => None,
+        }
     }
 
     /// Tags are in the feature, where Playwright does not see them.
@@ -173,7 +183,7 @@ impl Trial {
             .iter()
             .filter(|it| grep.strip_prefix('@').is_some_and(|tag| it.has(tag)));
         let titles = tagged.map(|it| {
-            format!("|{}{}", regex::escape(it.stem()), if it.is_an_outline { "" } else { "$" })
+            format!("|{}{}", regex::escape(it.stem()), if it.is_an_outline() { "" } else { "$" })
         });
         format!("{grep}{}", titles.collect::<String>())
     }

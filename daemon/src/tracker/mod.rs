@@ -75,10 +75,26 @@ pub async fn ticket(
     }
     .map_err(|failure| failure.meaning(format!("cannot read {key}")))?;
     for text in [&mut ticket.title, &mut ticket.body].into_iter().chain(&mut ticket.labels) {
-        *text = project.scanner.redact(&text.replace("\r\n", "\n")).into_owned();
+        *text = without_logins(&project.scanner.redact(&text.replace("\r\n", "\n")));
     }
     ticket.title = ticket.title.replace('\n', " ");
     Ok(ticket)
+}
+
+/// Tickets often give an account to test with. A value of letters alone is taken for a word of the prose.
+fn without_logins(text: &str) -> String {
+    let labelled = pattern!(
+        r#"(?i)\b((?:pass(?:word|code|phrase)?|pwd?|mật khẩu|token|secret|api[ _-]?key|cookie|authorization)[*`"']* *[:=|][*`"' ]*(?:bearer |basic )?)([^\s`"'|]{6,})"#
+    );
+    let masked = |found: &regex::Captures<'_>| {
+        let is_a_word = found[2].starts_with("[REDACTED")
+            || found[2]
+                .trim_end_matches(['.', ',', ';', ')', '*'])
+                .chars()
+                .all(|c| c.is_alphabetic() || c == '-');
+        if is_a_word { found[0].to_owned() } else { format!("{}[scrubbed]", &found[1]) }
+    };
+    labelled.replace_all(text, masked).into_owned()
 }
 
 impl<'a> Tracker<'a> {

@@ -1,13 +1,5 @@
 //! The blocks of Jira's wiki markup as Markdown. Its inline marks read well enough as they are.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
-static BLOCK: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^\s*(?:h([1-6])\.|([*#]+))\s+(.*)$").expect("the pattern is valid")
-});
-
 pub fn to_markdown(markup: &str) -> String {
     let mut is_code = false;
     let line = |line: &str| {
@@ -18,7 +10,7 @@ pub fn to_markdown(markup: &str) -> String {
             is_code = !is_code;
             return "```\n".to_owned();
         }
-        match BLOCK.captures(line).filter(|_| !is_code) {
+        match pattern!(r"^\s*(?:h([1-6])\.|([*#]+))\s+(.*)$").captures(line).filter(|_| !is_code) {
             Some(block) => match (block.get(1), block.get(2)) {
                 (Some(level), _) => {
                     format!("{} {}\n", "#".repeat(level.as_str().parse().unwrap_or(2)), &block[3])
@@ -26,7 +18,7 @@ pub fn to_markdown(markup: &str) -> String {
                 (_, bullets) => format!(
                     "{}- {}\n",
                     "  ".repeat(bullets.map_or(0, |it| it.len() - 1)),
-                    &block[3]
+                    pattern!(r"^-(\S.*\S)-(\s|$)").replace(&block[3], "~~$1~~$2")
                 ),
             },
             None if !is_code && trimmed.starts_with("||") => {

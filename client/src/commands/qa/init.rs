@@ -55,7 +55,7 @@ pub struct Args {
     /// Their roles [default: admin,regular]
     #[arg(long, visible_alias = "ro")]
     roles: Option<String>,
-    /// The API's address [default: http://localhost:3000]
+    /// The API's address [default: the web application's]
     #[arg(long, visible_alias = "au", value_name = "URL")]
     api_base_url: Option<String>,
     /// Its OpenAPI document's path or URL [default: ./openapi.yaml]
@@ -198,8 +198,9 @@ async fn answers(args: Args) -> Result<QaSetup, Failure> {
         setup.web = Some(WebSetup { base_url, roles });
     }
     if shape != "web" {
+        let usual = setup.web.as_ref().map_or(LOCAL, |web| &web.base_url);
         let base_url =
-            user.ask(args.api_base_url, ("api-base-url", "The API's address"), LOCAL, &[]).await?;
+            user.ask(args.api_base_url, ("api-base-url", "The API's address"), usual, &[]).await?;
         let openapi = user
             .ask(args.openapi_path, ("openapi-path", "Its OpenAPI document"), "./openapi.yaml", &[])
             .await?;

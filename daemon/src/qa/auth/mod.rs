@@ -194,7 +194,7 @@ impl Logins {
             let roles: Vec<&str> = scenario.values("role").collect();
             Ok(json!({
                 "title": scenario.stem(),
-                "isOutline": scenario.is_an_outline,
+                "isOutline": scenario.is_an_outline(),
                 "isSignedOut": scenario.has("signed-out"),
                 "isSkipped": scenario.has("skip"),
                 "data": with_credentials(&data, &|role| roles.contains(&role).then(|| credentials(project, suite.adapter, role)))?,

@@ -1,5 +1,6 @@
 //! Gives each test a class, with its evidence: by rule, and by a model only where rules are unsure.
 
+mod calls;
 pub mod model;
 pub mod page;
 mod rules;
@@ -12,7 +13,8 @@ use std::path::Path;
 use xchecker_protocol::Failure;
 use xchecker_protocol::verdict::{Class, Confidence, Decider, Judgement, Verdicts};
 
-pub use self::rules::{Context, Ruling, expiry_of_token, judge};
+pub use self::calls::expiry_of_token;
+pub use self::rules::{Context, Ruling, judge, ruling};
 use super::playwright::{Case, Ending, Report};
 use super::scrub::Scrubber;
 use crate::config::Project;
@@ -55,8 +57,11 @@ pub fn excerpt(error: &str, scrubber: &Scrubber) -> String {
 }
 
 pub fn judgement(case: &Case, ruling: &Ruling, scrubber: &Scrubber) -> Judgement {
-    let evidence =
-        format!("{}\n{}", scrubber.scrub(&ruling.reason), excerpt(&case.error, scrubber));
+    let evidence = format!(
+        "{}\n{}",
+        scrubber.scrub(&ruling.reason),
+        excerpt(ruling.error.as_ref().unwrap_or(&case.error), scrubber)
+    );
     Judgement {
         title: scrubber.without_credentials(&case.title),
         class: ruling.class,

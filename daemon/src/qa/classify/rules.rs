@@ -1,13 +1,14 @@
 //! Decides why a test has failed, as far as code can. It is a pure function of the evidence.
 
-use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use std::cmp::Reverse;
+
 use jiff::Timestamp;
 use xchecker_protocol::verdict::Confidence::{High, Low, Medium};
 use xchecker_protocol::verdict::{Class, Confidence, Violation};
 
+use super::calls::{drift, sent_to_log_in, statuses, surroundings};
 use super::page::{Candidate, Locator, words};
 use super::symptom::{self, Symptom};
-use crate::qa::contract::har::Call;
 use crate::qa::playwright::{Case, Ending};
 
 /// From this likeness on, an element is taken for the one that was meant.
@@ -40,10 +41,12 @@ pub struct Ruling {
     pub reason: String,
     /// For an element that is absent: what was looked for, and what it has surely become.
     pub absent: Option<(Locator, Option<Candidate>)>,
+    /// Of several errors, the one that it is about.
+    pub error: Option<String>,
 }
 
-fn ruling(class: Class, confidence: Confidence, reason: impl Into<String>) -> Ruling {
-    Ruling { class, confidence, reason: reason.into(), absent: None }
+pub fn ruling(class: Class, confidence: Confidence, reason: impl Into<String>) -> Ruling {
+    Ruling { class, confidence, reason: reason.into(), absent: None, error: None }
 }
 
 pub fn judge(case: &Case, context: &Context<'_>) -> Ruling {
@@ -64,191 +67,37 @@ pub fn judge(case: &Case, context: &Context<'_>) -> Ruling {
             High,
             format!("It failed, and passed on attempt {}.", case.attempts),
         ),
+        Ending::Failed if case.soft_errors.is_empty() => failure(case, context),
         Ending::Failed => {
-            let symptom = symptom::of(case);
-            surroundings(case, &symptom)
-                .or_else(|| statuses(case, &symptom, context))
-                .or_else(|| drift(case, &symptom, context))
-                .unwrap_or_else(|| by_symptom(case, symptom, context))
+            let alone = |(error, source): &(String, String)| {
+                let one = Case { error: error.clone(), source: source.clone(), ..case.clone() };
+                Ruling { error: Some(error.clone()), ..failure(&one, context) }
+            };
+            let worst = case
+                .soft_errors
+                .iter()
+                .map(alone)
+                .min_by_key(|it| (it.class, Reverse(it.confidence)));
+            worst.unwrap_or_else(|| failure(case, context))
         }
     }
 }
 
-fn surroundings(case: &Case, symptom: &Symptom) -> Option<Ruling> {
-    let last = case.calls.last().filter(|call| !call.was_answered());
-    match symptom {
-        Symptom::Unreachable => Some(ruling(
-            Class::Environment,
-            High,
-            "The application or the browser could not be reached.",
-        )),
-        Symptom::Forbidden => Some(ruling(
-            Class::TestBug,
-            High,
-            "The test went to an origin that is not in allowed_origins.",
-        )),
-        _ => last.map(|call| {
-            ruling(
-                Class::Environment,
-                Medium,
-                format!("{} {} got no answer.", call.method, call.url),
-            )
-        }),
+fn failure(case: &Case, context: &Context<'_>) -> Ruling {
+    let symptom = symptom::of(case);
+    let plain = by_symptom(case, &symptom, context);
+    // With the control on the page under its new name, no call is what the test has missed.
+    if (plain.class, plain.confidence) == (Class::SelectorDrift, High) {
+        return plain;
     }
+    surroundings(case, &symptom)
+        .or_else(|| statuses(case, &symptom, context))
+        .or_else(|| sent_to_log_in(case, context))
+        .or_else(|| drift(case, &symptom, context))
+        .unwrap_or(plain)
 }
 
-fn statuses(case: &Case, symptom: &Symptom, context: &Context<'_>) -> Option<Ruling> {
-    let (complained_of, story) =
-        (symptom::status_in(case, symptom), words(&format!("{} {}", case.title, context.story)));
-    let is_like = |a: &Call, b: &Call| a.method == b.method && a.path() == b.path();
-    // A page makes calls of its own. A test that is about that status says nothing of them.
-    let is_background = |call: &Call| {
-        let others = context
-            .passed
-            .iter()
-            .filter(|(case, _)| !case.title.contains(&call.status.to_string()));
-        others.flat_map(|(case, _)| &case.calls).any(|other| {
-            other.is_from_a_browser && is_like(other, call) && other.status == call.status
-        })
-    };
-    let is_harmless = |place: usize, call: &Call| {
-        story.contains(&call.status.to_string())
-            || case.calls[place..]
-                .iter()
-                .any(|later| is_like(later, call) && (200..400).contains(&later.status))
-            || call.is_from_a_browser && is_background(call)
-    };
-    let got = |is_meant: fn(u16) -> bool| {
-        let is_to_blame = |&(place, call): &(usize, &Call)| {
-            is_meant(call.status)
-                && (complained_of == Some(call.status) || !is_harmless(place, call))
-        };
-        let call = case.calls.iter().enumerate().rfind(is_to_blame).map(|(_, call)| call);
-        let told = call
-            .map(|call| format!("{} {} was answered with {}", call.method, call.url, call.status));
-        told.or_else(|| {
-            complained_of
-                .filter(|&status| is_meant(status))
-                .map(|status| format!("The status was {status}"))
-        })
-    };
-    if let Some(told) = got(|status| status == 429) {
-        return Some(ruling(
-            Class::RateLimited,
-            High,
-            format!("{told}, which the scenario does not expect."),
-        ));
-    }
-    let refused = got(|status| status == 401);
-    if let Some((told, why)) =
-        refused.as_ref().and_then(|told| Some((told, expiry(case, context)?)))
-    {
-        return Some(ruling(Class::AuthExpired, High, format!("{told}, and {why}.")));
-    }
-    let page = Call { url: case.seen.url.clone(), ..Call::default() };
-    if context.login_path == Some(page.path())
-        && !pattern!(r"(?i)(?:log|sign)\w* ?(?:out|off)").is_match(&context.story)
-    {
-        return Some(ruling(
-            Class::AuthExpired,
-            High,
-            "The role was logged in, but the test ended on the login page.",
-        ));
-    } else if let Some(told) = got(|status| status >= 500) {
-        return Some(ruling(Class::RealBug, High, format!("{told}.")));
-    } else if complained_of == Some(401) {
-        return Some(ruling(
-            Class::AuthExpired,
-            Low,
-            "The status was 401, but nothing shows that the credentials had expired.",
-        ));
-    }
-    let says_so = case.calls.is_empty()
-        && pattern!(r"(?i)429 Too Many Requests|rate limit exceeded").is_match(&case.seen.snapshot);
-    (says_so && !story.contains("429"))
-        .then(|| ruling(Class::RateLimited, Medium, "The page says that a rate limit was reached."))
-}
-
-/// When a JWT in `text` runs out.
-pub fn expiry_of_token(text: &str) -> Option<Timestamp> {
-    let claims = BASE64_URL_SAFE_NO_PAD
-        .decode(&pattern!(r"eyJ[\w-]+\.([\w-]+)\.").captures(text)?[1])
-        .ok()?;
-    Timestamp::from_second(
-        serde_json::from_slice::<serde_json::Value>(&claims).ok()?["exp"].as_f64()? as i64,
-    )
-    .ok()
-}
-
-fn expiry(case: &Case, context: &Context<'_>) -> Option<String> {
-    let mut refused = case.calls.iter().filter(|call| call.status == 401);
-    let sent =
-        refused.clone().filter_map(|call| call.authorization.as_deref()).chain([&*case.error]);
-    let ended =
-        case.at.unwrap_or_else(Timestamp::now) + std::time::Duration::from_millis(case.elapsed_ms);
-    let past =
-        sent.filter_map(expiry_of_token).chain(context.expiry).find(|&expiry| expiry <= ended);
-    let says_so = |text: &str| {
-        pattern!(r"(?i)(?:token|session|jwt|credential|signature)\w*\W+(?:\w+\W+)?expired|expired\W+(?:token|session|jwt)").is_match(text)
-    };
-    let is_told =
-        says_so(&case.error) || refused.any(|call| call.body.as_deref().is_some_and(says_so));
-    past.map(|at| format!("the credentials ran out at {at:.0}"))
-        .or_else(|| is_told.then(|| "the server says that the credentials have expired".into()))
-}
-
-/// A violation is to blame if the failure speaks of it, or if nothing else explains the failure.
-fn drift(case: &Case, symptom: &Symptom, context: &Context<'_>) -> Option<Ruling> {
-    let told = words(&format!(
-        "{} {}",
-        case.source,
-        case.error.lines().take_while(|line| *line != "Call log:").collect::<String>()
-    ));
-    let field = |violation: &Violation| {
-        words(
-            violation
-                .pointer
-                .rsplit('/')
-                .find(|part| part.parse::<usize>().is_err())
-                .unwrap_or_default(),
-        )
-    };
-    let is_new = |violation: &&Violation| {
-        let mut elsewhere = context.passed.iter().flat_map(|(_, violations)| *violations);
-        !elsewhere
-            .any(|other| other.operation == violation.operation && field(other) == field(violation))
-    };
-    let is_named = |violation: &&Violation| match field(violation) {
-        field if field.is_empty() => is_new(violation) || told.contains("status"),
-        field => field.is_subset(&told),
-    };
-    let lacks_a_value =
-        pattern!(r"\b(?:undefined|null|NaN)\b|\[object Object\]|is not (?:iterable|a function)");
-    let is_unexplained = lacks_a_value.is_match(&case.error)
-        || matches!(symptom, Symptom::Absent(_)) && lacks_a_value.is_match(&case.seen.snapshot);
-    let violations = context.violations.iter();
-    let Violation { method, url, operation, pointer, message } = violations
-        .clone()
-        .find(is_named)
-        .or_else(|| violations.filter(|_| is_unexplained).find(is_new))?;
-    if operation.is_none()
-        && case.calls.iter().any(|call| call.status == 404 && url.contains(call.path()))
-    {
-        return Some(ruling(
-            Class::TestBug,
-            Medium,
-            format!("Neither the document nor the server has {url}."),
-        ));
-    }
-    let at = if pointer.is_empty() { String::new() } else { format!(" at {pointer}") };
-    Some(ruling(
-        Class::ContractDrift,
-        High,
-        format!("{method} {url} leaves the contract{at}: {message}."),
-    ))
-}
-
-fn by_symptom(case: &Case, symptom: Symptom, context: &Context<'_>) -> Ruling {
+fn by_symptom(case: &Case, symptom: &Symptom, context: &Context<'_>) -> Ruling {
     let blocked = case.seen.blocked.join(", ");
     match symptom {
         Symptom::Thrown => ruling(Class::TestBug, High, "The test's own code threw an error."),
@@ -270,7 +119,7 @@ fn by_symptom(case: &Case, symptom: Symptom, context: &Context<'_>) -> Ruling {
             )
         }
         Symptom::Absent(Some(locator)) if !case.seen.snapshot.is_empty() => {
-            absence(case, locator, context)
+            absence(case, locator.clone(), context)
         }
         Symptom::Absent(_) => ruling(
             Class::Unclassified,
@@ -280,7 +129,7 @@ fn by_symptom(case: &Case, symptom: Symptom, context: &Context<'_>) -> Ruling {
         Symptom::Unusable => {
             ruling(Class::RealBug, Medium, "The element is there, but cannot be used.")
         }
-        Symptom::Mismatch { expected, received } => mismatch(&expected, &received, context),
+        Symptom::Mismatch { expected, received } => mismatch(expected, received, context),
         Symptom::Timeout => {
             ruling(Class::Unclassified, Low, "It ran out of time, and nothing shows why.")
         }

@@ -133,3 +133,33 @@ fn errors_outside_an_assertion_are_told_apart() {
         assert_eq!(class(&failed(error), ""), expected, "{error}");
     }
 }
+
+#[test]
+fn a_renamed_control_outweighs_a_background_error_but_not_a_wrong_value_beside_it() {
+    let absent = "TimeoutError: locator.click: Timeout 600ms exceeded.\nCall log:\n  - waiting for getByRole('button', { name: 'Buy it now' })";
+    let renamed = Case {
+        seen: Seen { snapshot: "- button \"Buy now\"".into(), ..Seen::default() },
+        ..with_calls(failed(absent), &[("/metrics", 500)])
+    };
+    assert_eq!(class(&renamed, ""), "SELECTOR_DRIFT high");
+    let soft_errors =
+        [absent.into(), mismatch("", "6", "5").error].map(|error| (error, String::new())).into();
+    assert_eq!(
+        class(&Case { soft_errors, calls: Vec::new(), ..renamed }, "the total is 6"),
+        "REAL_BUG high"
+    );
+}
+
+#[test]
+fn a_test_that_is_sent_to_log_in_has_found_no_bug() {
+    let seen = Seen {
+        url: "http://a/login".into(),
+        snapshot: "- textbox \"Password\"".into(),
+        ..Seen::default()
+    };
+    let case = Case {
+        seen,
+        ..with_calls(mismatch("", "\"Cart\"", "\"Welcome\""), &[("/", 302), ("/login", 200)])
+    };
+    assert_eq!(class(&case, "I see the Cart"), "TEST_BUG medium");
+}

@@ -1,7 +1,11 @@
 //! HTTP calls, from an HTTP Archive.
 
+use std::path::{Path, PathBuf};
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
+
+use crate::qa::read_input;
 
 #[derive(Debug, Clone, Default)]
 pub struct Call {
@@ -88,6 +92,9 @@ struct Content {
     text: Option<String>,
     encoding: Option<String>,
     size: Option<i64>,
+    /// Playwright may keep a body beside the archive.
+    #[serde(rename = "_file")]
+    file: Option<PathBuf>,
 }
 
 fn header(headers: Vec<Header>, name: &str) -> Option<String> {
@@ -97,7 +104,8 @@ fn header(headers: Vec<Header>, name: &str) -> Option<String> {
         .map(|header| header.value)
 }
 
-pub fn parse(text: &str) -> serde_json::Result<Vec<Call>> {
+/// `folder` is the archive's.
+pub fn parse(text: &str, folder: &Path) -> serde_json::Result<Vec<Call>> {
     let call = |Entry { request, response, pageref, resource_type, is_an_api_request }| {
         let Response { status, headers, content } = response.unwrap_or_default();
         let media_type = header(headers, "content-type").or(content.mime_type).unwrap_or_default();
@@ -111,7 +119,13 @@ pub fn parse(text: &str) -> serde_json::Result<Vec<Call>> {
             Some("base64") => {
                 text.and_then(|text| String::from_utf8(BASE64_STANDARD.decode(text).ok()?).ok())
             }
-            _ => text,
+            _ => text.or_else(|| {
+                read_input(
+                    &folder
+                        .join(content.file.filter(|_| media_type.contains("json"))?.file_name()?),
+                )
+                .ok()
+            }),
         };
         Call {
             method: request.method.to_ascii_uppercase(),

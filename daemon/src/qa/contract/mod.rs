@@ -40,10 +40,13 @@ pub async fn check_file(
         Some(place) => Document::load(project, clients, &project.cwd, place).await?,
         None => Document::required(project, clients).await?,
     };
-    let calls = har::parse(&super::read_input(&project.cwd.join(har))?).map_err(|error| {
-        Failure::usage(format!("{} is not a HAR file: {error}", har.display()))
-            .hint("save one from a browser's network panel, or with Playwright's recordHar")
-    })?;
+    let file = project.cwd.join(har);
+    let calls = har::parse(&super::read_input(&file)?, file.parent().unwrap_or(&file)).map_err(
+        |error| {
+            Failure::usage(format!("{} is not a HAR file: {error}", har.display()))
+                .hint("save one from a browser's network panel, or with Playwright's recordHar")
+        },
+    )?;
     let mut report = Contract::new(&document).check(&calls, &Scrubber::new(project));
     report.violations.truncate(MAX_LISTED);
     let has_a_body = |call: &&Call| {

@@ -146,19 +146,47 @@ impl Translation<'_> {
         })
     }
 
+    /// The references of the schemas that build on `parent`.
+    fn heirs(&self, parent: &Value) -> Vec<String> {
+        let folder =
+            if self.document.is_swagger() { "#/definitions" } else { "#/components/schemas" };
+        let builds_on_it = |schema: &Value| {
+            schema["allOf"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .any(|part| std::ptr::eq(self.document.resolved(part), parent))
+        };
+        let named = self.document.target(folder).and_then(Value::as_object).into_iter().flatten();
+        named
+            .filter(|(_, schema)| builds_on_it(schema))
+            .map(|(name, _)| format!("{folder}/{name}"))
+            .collect()
+    }
+
     /// A discriminator says which one of the choices applies, though a value may fit several.
     fn discriminate(&mut self, schema: &Value, new: &mut Value) {
         let discriminator = &schema["discriminator"];
-        let Some(property) = discriminator["propertyName"].as_str() else { return };
-        let Some(key) = ["oneOf", "anyOf"].into_iter().find(|key| new.get(key).is_some()) else {
+        let Some(property) = discriminator["propertyName"].as_str().or(discriminator.as_str())
+        else {
             return;
         };
-        let choices =
-            schema[key].as_array().into_iter().flatten().map(|choice| choice["$ref"].as_str());
-        let Some(choices) = choices.collect::<Option<Vec<_>>>() else { return };
+        let key = ["oneOf", "anyOf"].into_iter().find(|key| new.get(key).is_some());
+        let listed = key.map(|key| {
+            schema[key]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .map(|choice| choice["$ref"].as_str().map(str::to_owned))
+                .collect()
+        });
+        let Some(choices): Option<Vec<String>> = listed.unwrap_or_else(|| Some(self.heirs(schema)))
+        else {
+            return;
+        };
         let mapping = discriminator["mapping"].as_object().into_iter().flatten();
         let (mut cases, mut all_names) = (Vec::new(), Vec::new());
-        for choice in choices {
+        for choice in choices.iter().map(String::as_str) {
             let own = choice.rsplit('/').next().unwrap_or_default();
             let mapped = mapping.clone().filter(|(_, target)| *target == choice || *target == own);
             let fixed =
@@ -171,8 +199,10 @@ impl Translation<'_> {
             cases.push(json!({"if": test, "then": {"$ref": self.refer(choice)}}));
             all_names.extend(names);
         }
-        cases.push(json!({"type": "object", "required": [property], "properties": {property: {"enum": all_names}}}));
-        new.as_object_mut().and_then(|keywords| keywords.remove(key));
+        if let Some(key) = key {
+            cases.push(json!({"type": "object", "required": [property], "properties": {property: {"enum": all_names}}}));
+            new.as_object_mut().and_then(|keywords| keywords.remove(key));
+        }
         cases.push(new.take());
         *new = json!({"allOf": cases});
     }

@@ -144,3 +144,13 @@ fn calls_find_their_operation_and_response() {
     ];
     assert_eq!(found(&root, &wrong), expected);
 }
+
+#[test]
+fn a_parents_discriminator_leads_to_the_schema_that_builds_on_it() {
+    let pet = json!({"$ref": "#/definitions/Pet"});
+    let definitions =
+        json!({"Pet": {"discriminator": "kind"}, "Cat": {"allOf": [pet, {"required": ["lives"]}]}});
+    let root = json!({"swagger": "2.0", "definitions": definitions, "paths": {"/a": {"get": {"responses": {"200": {"schema": pet}}}}}});
+    let calls = ["Cat", "Pet"].map(|kind| call("GET", "/a", 200, &json!({"kind": kind})));
+    assert_eq!(found(&root, &calls), ["/lives the required property \"lives\" is missing"]);
+}

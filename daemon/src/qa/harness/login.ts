@@ -1,6 +1,6 @@
 // Runs the project's login script for one role. No generated code is loaded beside it.
 
-import { type TestInfo, test } from "@playwright/test";
+import { expect, type TestInfo, test } from "@playwright/test";
 import { session } from "./session";
 
 const { script = "", adapter, role, name, secret: password, baseURL = "" } = session.login ?? {};
@@ -14,8 +14,11 @@ if (adapter === "web") {
     const visited: string[] = [];
     page.on("domcontentloaded", () => visited.push(new URL(page.url()).pathname));
     await require(script).default({ page, role, email: name, password });
+    const isStillThere = (): boolean => new URL(page.url()).pathname === visited[0];
+    const isAsking = async (): Promise<boolean> => isStillThere() && page.locator("[type=password]").first().isVisible();
+    await expect.poll(isAsking, "the login page still asks for a password").toBe(false);
     // A page that serves those who are signed in too says nothing of a session.
-    const loginPath = visited[0] === new URL(page.url()).pathname || visited[0] === "/" ? null : visited[0];
+    const loginPath = isStillThere() || visited[0] === "/" ? null : visited[0];
     await handOver(info, { storageState: await page.context().storageState({ indexedDB: true }), loginPath });
   });
 } else {

@@ -4,6 +4,7 @@ mod propose;
 
 use serde::{Deserialize, Serialize};
 use xchecker_protocol::history::Origin;
+use xchecker_protocol::job::Outcome;
 use xchecker_protocol::qa::{Adapter, QaStep};
 use xchecker_protocol::verdict::{Class, Heal};
 use xchecker_protocol::{Failure, FailureKind};
@@ -34,9 +35,9 @@ struct Attempt {
 
 pub async fn heal(
     step: &mut Step<'_>,
-    Ran { trial: first, judgements, grep }: Ran,
+    Ran { trial: first, judgements }: Ran,
 ) -> Result<(), Failure> {
-    let (grep, suite) = (grep.as_deref(), &first.suite);
+    let (grep, suite) = (first.grep.as_deref(), &first.suite);
     // A failing API test is mostly a finding, so only `heal` by itself pays for a look at it.
     let may_realign =
         suite.adapter == Adapter::Http && matches!(step.job.qa.step, QaStep::Heal { .. });
@@ -77,6 +78,7 @@ pub async fn heal(
             Some(Trial::run(step, with(suite, attempts.iter().map(|it| &it.heal)), grep).await?);
     }
     let Some(mut proof) = latest else { return Ok(()) };
+    step.receipt.outcome = Outcome::Unchanged;
 
     let tried = attempts.len();
     for test in proof.tests.iter().filter(|test| {

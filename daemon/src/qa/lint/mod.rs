@@ -1,5 +1,6 @@
 //! What test code may not do, whoever has written it. A pure function of its syntax.
 
+mod assertions;
 mod rules;
 #[cfg(test)]
 mod tests;
@@ -77,7 +78,7 @@ pub fn check(code: &Files, scenarios: &[Scenario], origins: &[String]) -> Vec<Fi
     let mut tested = HashSet::new();
     for test in &tests {
         match scenario::of_test(scenarios, &test.title) {
-            Some(scenario) if tested.insert(&scenario.title) || scenario.is_an_outline => {}
+            Some(scenario) if tested.insert(&scenario.title) || scenario.is_an_outline() => {}
             Some(_) => {
                 findings.push(Finding::new(TESTS, test.line, "the scenario has a test already"))
             }
@@ -91,7 +92,7 @@ pub fn check(code: &Files, scenarios: &[Scenario], origins: &[String]) -> Vec<Fi
             Finding::new(
                 TESTS,
                 test.line,
-                "the test has no `expect` of a value from the application",
+                "the test has no `expect` of a value from the application that is sure to run",
             )
         }));
     }

@@ -2,11 +2,13 @@
 
 use oxc_ast::ast::{
     Argument, CallExpression, ExportAllDeclaration, ExportFromDeclaration, Expression,
-    ExpressionStatement, IdentifierReference, ImportDeclaration, ImportExpression, ImportMeta,
-    MemberExpression, PropertyKey, StringLiteral, TSImportEqualsDeclaration,
+    IdentifierReference, ImportDeclaration, ImportExpression, ImportMeta, MemberExpression,
+    PropertyKey, StringLiteral, TSImportEqualsDeclaration,
 };
 use oxc_ast_visit::{Visit, walk};
+use oxc_span::GetSpan;
 
+use super::assertions::Assertions;
 use crate::qa::author::Finding;
 use crate::qa::folder::TESTS;
 use crate::qa::suite::Files;
@@ -113,7 +115,6 @@ pub struct Linter<'a> {
     text: &'a str,
     code: &'a Files,
     origins: &'a [String],
-    assertions: usize,
     pub findings: Vec<Finding>,
     pub tests: Vec<Test>,
 }
@@ -128,7 +129,7 @@ fn literal<'a>(argument: &'a Argument<'_>) -> Option<&'a str> {
 }
 
 /// The name that a chain of members and calls starts with.
-fn root<'a>(expression: &'a Expression<'_>) -> Option<&'a str> {
+pub fn root<'a>(expression: &'a Expression<'_>) -> Option<&'a str> {
     match expression.get_inner_expression() {
         Expression::Identifier(name) => Some(&name.name),
         Expression::CallExpression(call) => root(&call.callee),
@@ -138,7 +139,7 @@ fn root<'a>(expression: &'a Expression<'_>) -> Option<&'a str> {
 
 impl<'a> Linter<'a> {
     pub fn new(file: &'a str, text: &'a str, code: &'a Files, origins: &'a [String]) -> Self {
-        Self { file, text, code, origins, assertions: 0, findings: Vec::new(), tests: Vec::new() }
+        Self { file, text, code, origins, findings: Vec::new(), tests: Vec::new() }
     }
 
     fn line(&self, at: u32) -> usize {
@@ -277,13 +278,13 @@ impl<'a> Visit<'a> for Linter<'_> {
     fn visit_property_key(&mut self, key: &PropertyKey<'a>) {
         // A class's own constructor is a key too, and a pattern's is caught at run time.
         if let Some(name) = key.static_name().filter(|name| name != "constructor") {
-            self.property(&name, oxc_span::GetSpan::span(key).start);
+            self.property(&name, key.span().start);
         }
         walk::walk_property_key(self, key);
     }
 
     fn visit_member_expression(&mut self, member: &MemberExpression<'a>) {
-        let (name, at) = (member.static_property_name(), oxc_span::GetSpan::span(member).end);
+        let (name, at) = (member.static_property_name(), member.span().end);
         name.inspect(|name| self.property(name, at));
         let is_of_test = root(member.object()) == Some("test")
             && !matches!(member.object(), Expression::CallExpression(_));
@@ -299,52 +300,27 @@ impl<'a> Visit<'a> for Linter<'_> {
         walk::walk_member_expression(self, member);
     }
 
-    fn visit_expression_statement(&mut self, statement: &ExpressionStatement<'a>) {
-        let waits = pattern!(
-            r"^to(?:Be(?:Attached|Checked|Disabled|Editable|Empty|Enabled|Focused|Hidden|InViewport|OK|Visible)|Contain(?:Text|Class)|Have(?:Accessible\w+|Attribute|CSS|Class|Count|Id|Role|Text|Title|URL|Values?)|MatchAriaSnapshot|Pass)$"
-        );
-        if let Expression::CallExpression(call) = &statement.expression
-            && root(&call.callee) == Some("expect")
-            && call.callee_name().is_some_and(|matcher| waits.is_match(matcher))
-        {
-            self.find(call.span.start, "this assertion checks nothing unless it is awaited");
-        }
-        walk::walk_expression_statement(self, statement);
-    }
-
     fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
-        let before = self.assertions;
-        let is_constant = |subject: &Expression<'_>| match subject.get_inner_expression() {
-            Expression::CallExpression(inner) => inner
-                .arguments
-                .first()
-                .and_then(Argument::as_expression)
-                .is_none_or(Expression::is_literal),
-            _ => false,
-        };
         if let Some(member) = call.callee.get_member_expr() {
-            let name = member.static_property_name().unwrap_or_default();
-            self.method(name, call, oxc_span::GetSpan::span(member).end);
-            self.assertions += usize::from(
-                root(&call.callee) == Some("expect")
-                    && name.starts_with("to")
-                    && !is_constant(member.object()),
-            );
+            self.method(member.static_property_name().unwrap_or_default(), call, member.span().end);
         }
         walk::walk_call_expression(self, call);
         if call.callee.is_specific_id("test") {
-            let title = call.arguments.first().and_then(literal).filter(|_| self.file == TESTS);
-            match title {
-                Some(title) => self.tests.push(Test {
-                    title: title.into(),
-                    line: self.line(call.span.start),
-                    asserts: self.assertions > before,
-                }),
-                None => self.find(
+            let Some(title) =
+                call.arguments.first().and_then(literal).filter(|_| self.file == TESTS)
+            else {
+                return self.find(
                     call.span.start,
                     format!("a test stands in {TESTS}, with its scenario's title as a literal"),
-                ),
-            }
+                );
+            };
+            let Assertions { is_any_certain, faults, .. } = Assertions::of(call);
+            faults.into_iter().for_each(|(at, fault)| self.find(at, fault));
+            self.tests.push(Test {
+                title: title.into(),
+                line: self.line(call.span.start),
+                asserts: is_any_certain,
+            });
         }
     }
 }

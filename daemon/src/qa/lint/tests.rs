@@ -79,3 +79,26 @@ fn scenarios_tests_and_assertions_go_together() {
         "test.feature:2: no test has the title \"Untested\""
     );
 }
+
+#[test]
+fn a_test_that_cannot_fail_is_refused() {
+    for body in [
+        "expect(page.getByText('a')).toBeTruthy();".into(),
+        "expect(page.getByText('a').isVisible()).not.toBeNull();".into(),
+        "const ok = true; expect(ok).toBe(true);".into(),
+        format!("try {{ {ASSERTION} }} catch {{}}"),
+        ASSERTION.replace(';', ".catch(() => {});"),
+        format!("if (await page.getByText('a').isVisible()) {{ {ASSERTION} }}"),
+        format!("for (const row of await page.getByRole('row').all()) {{ {ASSERTION} }}"),
+        format!("if (!page.url()) return; {ASSERTION}"),
+    ] {
+        assert_eq!(findings("", &body).len(), 1, "{body}");
+    }
+    for body in [
+        format!("try {{ {ASSERTION} }} finally {{ await page.close(); }}"),
+        format!("for (const size of [1, 2]) {{ {ASSERTION} }}"),
+        "const first = (all) => { return all[0]; }; expect(first(await page.getByText('a').all())).toBeTruthy();".into(),
+    ] {
+        assert_eq!(findings("", &body), [""; 0], "{body}");
+    }
+}
