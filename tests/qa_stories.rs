@@ -54,6 +54,10 @@ fn steps_are_incremental_and_edits_stay() {
         .prints("2 calls to local")
         .prints("wrote qa/test.feature");
     project.xc(&["history", "GH-7"]).exits(0).prints("test.feature");
+    project.xc(&["diff", "GH-7"]).exits(0).prints("qa/test.feature");
+    let before = project.files(".xchecker");
+    project.xc(&["qa", "report", "GH-7"]).exits(2);
+    assert_eq!(project.files(".xchecker"), before);
     project.xc(&["gate", "--all", "--json"]).prints("\"specs\":[]");
 }
 

@@ -17,13 +17,14 @@ mod spawn;
 mod transport;
 mod tui;
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
 use xchecker_protocol::caller::{Env, UserDirs};
 use xchecker_protocol::location::Location;
-use xchecker_protocol::{Caller, Failure};
+use xchecker_protocol::{Caller, Failure, VERSION};
 
 use self::app::App;
 use self::cli::{Cli, Command};
@@ -31,6 +32,10 @@ pub use self::commands::demo::Demo;
 use self::render::Output;
 
 pub fn main(demo: &Demo) -> ExitCode {
+    // To answer this, clap would first copy every flag to every command.
+    if std::env::args_os().skip(1).eq(["--version"]) {
+        return ExitCode::from(u8::from(writeln!(std::io::stdout(), "xc {VERSION}").is_err()));
+    }
     let cli = Cli::try_parse().unwrap_or_else(|error| refuse(&error));
     let entered = enter_named_project(&cli);
     let output = Output { json: cli.json, cwd: std::env::current_dir().unwrap_or_default() };

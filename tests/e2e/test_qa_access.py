@@ -1,6 +1,6 @@
 """The credentials that tests are given, and the places that they can reach."""
 
-from shop import Reply, Shop, basic, instead
+from shop import Reply, Shop, basic, instead, redirect
 from shop_project import Scenario, ShopTest
 
 ROLE = "auth.roles.shopper = {}"
@@ -29,6 +29,17 @@ class LoginTest(ShopTest):
     def test_basic(self):
         self.point_at_shop(http=f'auth.strategy = "basic"\n{ROLE}')
         self.assertEqual(self.sent()["Authorization"], basic(self.shop.user, self.shop.password))
+
+    def test_a_login_that_fails_is_no_verdict_and_is_not_cached(self):
+        self.be_impatient()
+        self.point_at_shop(web=SESSION, http=f'auth.strategy = "webSession"\n{ROLE}')
+        self.shop.faults["/login"] = lambda reply: (
+            redirect("/login?error=1") if reply.status != 200 else reply
+        )
+        self.write_spec("profile", PROFILE)
+        said = self.xc("qa", "exec", "profile", "--adapter", "http", exits=69)
+        self.assertIn("still asks for a password", said)
+        self.assertFalse((self.repo / ".xchecker/run/auth").exists())
 
     def test_custom(self):
         self.point_at_shop(http=f'auth.strategy = "custom"\n{ROLE}')

@@ -128,15 +128,20 @@ pub struct Variables {
     pub secret: Option<String>,
 }
 
+/// `TEST_<ROLE>`.
+pub fn variable_prefix(role: &str) -> String {
+    format!("TEST_{}", role.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_"))
+}
+
 impl Role {
     /// Those that the config does not name are `TEST_<ROLE>_…`.
     pub fn variables(&self, role: &str, strategy: Strategy) -> Variables {
-        let role = role.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        let prefix = variable_prefix(role);
         let named = |given: &[&Option<String>], suffix: &str| {
             given
                 .iter()
                 .find_map(|&name| name.clone())
-                .or_else(|| Some(format!("TEST_{role}_{suffix}")))
+                .or_else(|| Some(format!("{prefix}_{suffix}")))
         };
         let (user, password) =
             ([&self.user_env, &self.env_email], [&self.pass_env, &self.env_password]);

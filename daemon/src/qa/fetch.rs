@@ -13,7 +13,7 @@ use super::folder::{self, Fetched, Meta, STORY};
 use super::step::Step;
 use super::story::{self, Story};
 use super::{prompt, scenario};
-use crate::store::{Hash, History};
+use crate::store::Hash;
 use crate::{patch, tracker};
 
 const REUSED_FOR: SignedDuration = SignedDuration::from_hours(24);
@@ -103,13 +103,9 @@ pub fn write_story(
     fetched: &str,
 ) -> Result<(), Failure> {
     let (spec, within) = (step.job.spec, folder::path(STORY));
-    let history = History::of(spec)?;
-    let last = history
-        .accepted(&within)
-        .find(|version| version.origin == Origin::Written)
-        .map(|version| history.text(version));
+    let last = step.last_written(STORY)?;
     let edited = current.filter(|&current| {
-        last.as_deref().is_none_or(|last| Hash::of_markdown(last) != Hash::of_markdown(current))
+        last.as_deref().map(Hash::of_markdown) != Some(Hash::of_markdown(current))
     });
     let Some(edited) = edited.filter(|_| !step.job.request.fresh) else {
         return step.write(STORY, current, fetched, Origin::Written);

@@ -62,15 +62,9 @@ pub async fn write(step: &mut Step<'_>, filter: &OperationFilter) -> Result<(), 
     fetch::write_story(step, current.as_deref(), &job.scrubber.without_credentials(&story))?;
 
     let suite = Suite::read(job.project, job.spec, Some(Adapter::Http))?;
-    let is_edited = seen.as_ref().is_some_and(|seen| {
-        let history = crate::store::History::of(job.spec).ok();
-        let last = history.as_ref().and_then(|it| {
-            it.accepted(FEATURE).next().map(|version| (version.origin, it.text(version)))
-        });
-        last.is_none_or(|(origin, text)| {
-            origin != Origin::Written || Hash::of_markdown(&text) != Hash::of_markdown(seen)
-        })
-    });
+    let [now, written] = [seen.clone(), step.last_written(FEATURE)?]
+        .map(|text| text.as_deref().map(Hash::of_markdown));
+    let is_edited = now.is_some() && now != written;
     if is_edited && !job.request.fresh {
         step.warn(format!(
             "test.feature has edits, so it stays; `xc qa feature {}` revises it",

@@ -9,8 +9,8 @@ use xchecker_protocol::qa::{QaSetup, Scaffold};
 
 use super::bench::{TSCONFIG, TYPES, Tools};
 use super::{auth, vault};
-use crate::config::Project;
-use crate::config::qa::{AUTH_KEY, JIRA_TOKEN, Strategy};
+use crate::config::qa::{AUTH_KEY, JIRA_TOKEN, Strategy, variable_prefix};
+use crate::config::{Project, toml_file};
 use crate::store::{StoreError, files};
 
 /// `load` reads the config as it then is.
@@ -23,12 +23,8 @@ pub fn init(
     let has_tracker =
         project.config.jira.base_url.is_some() || project.config.github.repo.is_some();
     let before = files::read(&config)?;
-    let has = |table: &str| {
-        String::from_utf8_lossy(before.as_deref().unwrap_or_default()).lines().any(|line| {
-            line.trim_start_matches([' ', '[']).starts_with(&format!("{table}]"))
-                || line.trim_start_matches([' ', '[']).starts_with(&format!("{table}."))
-        })
-    };
+    let written = toml_file::<toml::Table>(&config, "config.toml", "config")?.unwrap_or_default().1;
+    let has = |table: &str| written.contains_key(table);
     let is_trackerless = !has_tracker && !has("jira") && !has("github");
     let new = QaSetup {
         jira: setup.jira.clone().filter(|_| is_trackerless),
@@ -70,9 +66,7 @@ fn tables(setup: &QaSetup) -> Result<String, Failure> {
             toml::Value::from(text).to_string()
         }
     });
-    templates.add_filter("variable", |role: &str| {
-        format!("TEST_{}", role.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_"))
-    });
+    templates.add_filter("variable", variable_prefix);
     let rendered = templates
         .get_template("config")
         .and_then(|template| template.render(context! { setup => Serde(setup) }));

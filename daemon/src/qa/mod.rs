@@ -60,8 +60,8 @@ pub fn admit(
 ) -> Result<Option<ProviderKind>, Failure> {
     project.require_consent_to_qa()?;
     let id = &request.spec_id;
-    let key =
-        ticket_of(project, &Meta::read(&SpecDir::open(&project.state_dir, id)?)?, id.as_str(), qa);
+    let meta = Meta::read(&SpecDir::open(&project.state_dir, id)?)?;
+    let key = ticket_of(project, &meta, id.as_str(), qa);
     match (&qa.step, key) {
         (QaStep::Run { .. } | QaStep::Fetch, Some(_)) => {
             drop(Tracker::of(project, &engine.clients)?)
@@ -91,11 +91,8 @@ pub fn admit(
         QaStep::Run { .. } | QaStep::Script | QaStep::Promote { .. } => (Stage::Script, true),
         QaStep::Exec { .. } | QaStep::Heal { .. } => (Stage::Exec, true),
     };
-    if project.config.adapters().is_empty() {
-        return Err(
-            Failure::usage("the project is not set up for acceptance tests").hint("xc qa init")
-        );
-    } else if needs_playwright {
+    meta.adapter(project, qa.adapter)?;
+    if needs_playwright {
         Tools::find(project)?;
     }
     Ok(Provider::if_available(project, &engine.clients, stage)?.map(|provider| provider.kind))

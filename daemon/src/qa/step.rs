@@ -7,11 +7,11 @@ use minijinja::Value;
 use xchecker_protocol::history::Origin;
 use xchecker_protocol::job::{EventKind, Outcome, PhaseReport, Usage};
 use xchecker_protocol::qa::QaReceipt;
-use xchecker_protocol::{Failure, Stage, VERSION, text};
+use xchecker_protocol::{Failure, FailureKind, Stage, VERSION, text};
 
 use super::{Job, folder, prompt};
 use crate::llm::{Conversation, FollowUp, Limits, Provider, Request};
-use crate::store::Hash;
+use crate::store::{Hash, History};
 
 pub struct Step<'a> {
     pub job: &'a Job<'a>,
@@ -60,8 +60,11 @@ impl Job<'_> {
         receipt.warnings.iter_mut().for_each(|warning| *warning = fit(warning));
         receipt.exit_code = receipt.failure.as_ref().map_or(0, |failure| failure.kind.exit_code());
         receipt.elapsed_ms = started.elapsed().as_millis() as u64;
-        // A mistyped ticket must not leave a spec behind.
-        let is_due = receipt.outcome != Outcome::UpToDate && self.spec.exists();
+        // A request that was refused changes nothing, and a mistyped ticket leaves no spec behind.
+        let is_refused = receipt.exit_code == FailureKind::Usage.exit_code()
+            && receipt.model.is_none()
+            && receipt.outputs.is_empty();
+        let is_due = receipt.outcome != Outcome::UpToDate && !is_refused && self.spec.exists();
         let recorded = is_due.then(|| folder::record(self.spec, &receipt)).transpose();
         let report = PhaseReport {
             phase: stage,
@@ -157,6 +160,13 @@ impl Step<'_> {
             .hint("read the story for text that is addressed to a model, and remove that")),
             None => Ok(reply),
         }
+    }
+
+    /// A file in `qa/` as a step last wrote it, before any edit.
+    pub fn last_written(&self, name: &str) -> Result<Option<String>, Failure> {
+        let history = History::of(self.job.spec)?;
+        let written = history.accepted(name).find(|version| version.origin == Origin::Written);
+        Ok(written.map(|version| history.text(version)))
     }
 
     /// Replaces a file in `qa/` that was made from `seen`, unless someone has saved it since.

@@ -146,6 +146,9 @@ pub struct Subject {
     /// If someone holds the spec, queue behind them instead of exiting with 9
     #[arg(long)]
     wait: bool,
+    /// Break a stale lease on the spec
+    #[arg(long)]
+    force: bool,
 }
 
 #[derive(Debug, clap::Args)]
@@ -218,11 +221,12 @@ pub async fn run(app: &App, action: Action) -> Exit {
             (subject, QaStep::Explore { categories }, plain)
         }
     };
-    let (Subject { id, ticket, adapter, wait }, Extras { fresh, no_post, junit }) =
+    let (Subject { id, ticket, adapter, wait, force }, Extras { fresh, no_post, junit }) =
         (subject, extras);
     let request = RunRequest {
         fresh,
         wait,
+        force,
         ..RunRequest::new(id, Goal::Qa(QaRequest { step, ticket, adapter, no_post }))
     };
     let reports = job::follow(app, vec![request]).await?;
