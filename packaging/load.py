@@ -165,10 +165,12 @@ def footprint(pid: str) -> str:
 
     before = switches()
     time.sleep(5)
-    resident = int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
+    pages = Path(f"/proc/{pid}/statm").read_text().split()[1:3]
+    resident, shared = (int(count) * os.sysconf("SC_PAGESIZE") / 1e6 for count in pages)
     descriptors = len(os.listdir(f"/proc/{pid}/fd"))
     wakeups = switches() - before
-    return f"{resident / 1e6:.1f} MB, {descriptors} descriptors, {wakeups} wake-ups in 5 s"
+    memory = f"{resident:.1f} MB ({resident - shared:.1f} of its own)"
+    return f"{memory}, {descriptors} descriptors, {wakeups} wake-ups in 5 s"
 
 
 def endurance(ours: Project) -> None:

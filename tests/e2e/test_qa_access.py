@@ -84,6 +84,26 @@ class LoginTest(ShopTest):
         [sent] = self.shop.headers_at("/account")
         self.assertEqual(sent["Authorization"], f"Bearer {self.shop.token}")
 
+    def test_a_token_follows_a_redirect_only_within_its_own_origin(self):
+        partner, stranger = Shop(), Shop()
+        allowed, foreign = (self.serve(it.handler()) for it in (partner, stranger))
+        self.point_at_shop(
+            web=f'allowed_origins = ["{allowed}"]\nauth.strategy = "apiToken"\n{ROLE}'
+        )
+        for number, target in enumerate(("", allowed, foreign)):
+            self.shop.faults[f"/help?v={number}"] = instead(redirect(f"{target}/account"))
+        code = (
+            "for (const v of [0, 1]) await page.goto(`/help?v=${v}`)"
+            ' | await expect(page.goto("/help?v=2")).rejects.toThrow("BLOCKED")'
+        )
+        self.write_spec("account", PROFILE._replace(code=code))
+        self.assertEqual(self.qa("exec", "account")["verdict"], "PASS")
+        sent = [
+            [it["Authorization"] for it in shop.headers_at("/account")]
+            for shop in (self.shop, partner, stranger)
+        ]
+        self.assertEqual(sent, [[f"Bearer {self.shop.token}"], [None], []])
+
 
 class ConfinementTest(ShopTest):
     def test_a_foreign_origin_is_never_reached(self):

@@ -1,7 +1,7 @@
 // Keeps a test to its origins, and records its calls as a HAR log.
 
 import { setTimeout } from "node:timers/promises";
-import type { APIRequestContext, BrowserContext, Request } from "@playwright/test";
+import type { APIRequestContext, BrowserContext, Page, Request } from "@playwright/test";
 import { type Login, session } from "./session";
 
 const MAX_BODY_BYTES = 2_000_000;
@@ -13,10 +13,12 @@ interface Answer {
   body(): Promise<Buffer>;
 }
 
-const listed = (headers: Record<string, string>): object[] =>
+const listed = (headers: Record<string, string>): { name: string; value: string }[] =>
   Object.entries(headers).map(([name, value]) => ({ name, value }));
 
 const isAllowed = (url: URL): boolean => session.origins.includes(url.origin.replace(/^ws/, "http"));
+
+const isForeign = (url: URL): boolean => /^(http|ws)s?:$/.test(url.protocol) && !isAllowed(url);
 
 export class Calls {
   readonly blocked = new Set<string>();
@@ -29,16 +31,11 @@ export class Calls {
     return { entries: entries.filter(Boolean) };
   }
 
-  /** The login's headers go to the application's own origin, and to no other. */
   async guardBrowser(context: BrowserContext, login?: Login): Promise<void> {
-    const own = new URL(session.web?.baseURL ?? "about:blank").origin;
-    if (login && Object.keys(login.headers).length > 0) {
-      const isOwn = (url: URL): boolean => url.origin === own;
-      await context.route(isOwn, (route) =>
-        route.continue({ headers: { ...login.headers, ...route.request().headers() } }),
-      );
+    const isChromium = context.browser()?.browserType().name() === "chromium";
+    if (!isChromium && Object.keys(login?.headers ?? {}).length > 0) {
+      throw new Error("a token can be kept to its own origin only in Chromium");
     }
-    const isForeign = (url: URL): boolean => /^(http|ws)s?:$/.test(url.protocol) && !isAllowed(url);
     await context.route(isForeign, (route) => {
       this.blocked.add(new URL(route.request().url()).origin);
       return route.abort("blockedbyclient");
@@ -54,10 +51,33 @@ export class Calls {
     context.on("page", (page) => {
       const frame = page.mainFrame();
       const goto = frame.goto.bind(frame);
-      // A route never sees `file:`.
-      frame.goto = async (url, options) => goto(this.permit(new URL(url, session.web?.baseURL)), options);
+      const guarded = isChromium && this.guardHops(page, login).catch(() => "the page has closed");
+      frame.goto = async (url, options) => {
+        await guarded;
+        // A route never sees `file:`.
+        return goto(this.permit(new URL(url, session.web?.baseURL)), options);
+      };
     });
     this.guardClient(context.request, session.web?.baseURL, login);
+  }
+
+  /** A route sees no redirect, and the headers that it adds would follow one anywhere. */
+  private async guardHops(page: Page, login?: Login): Promise<void> {
+    const devtools = await page.context().newCDPSession(page);
+    const own = new URL(session.web?.baseURL ?? "about:blank").origin;
+    devtools.on("Fetch.requestPaused", async ({ requestId, request }) => {
+      const url = new URL(request.url);
+      const isSigned = url.origin === own && Object.keys(login?.headers ?? {}).length > 0;
+      const headers = isSigned ? listed({ ...login?.headers, ...request.headers }) : undefined;
+      if (isForeign(url)) {
+        this.blocked.add(url.origin);
+      }
+      const answered = isForeign(url)
+        ? devtools.send("Fetch.failRequest", { requestId, errorReason: "BlockedByClient" })
+        : devtools.send("Fetch.continueRequest", { requestId, headers });
+      await answered.catch(() => "the page has closed");
+    });
+    await devtools.send("Fetch.enable");
   }
 
   guardClient(client: APIRequestContext, baseURL: string | undefined, login?: Login): void {

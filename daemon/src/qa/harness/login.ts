@@ -15,7 +15,8 @@ if (adapter === "web") {
     page.on("domcontentloaded", () => visited.push(new URL(page.url()).pathname));
     await require(script).default({ page, role, email: name, password });
     const isStillThere = (): boolean => new URL(page.url()).pathname === visited[0];
-    const isAsking = async (): Promise<boolean> => isStillThere() && page.locator("[type=password]").first().isVisible();
+    const isAsking = async (): Promise<boolean> =>
+      isStillThere() && page.locator("[type=password]").first().isVisible();
     await expect.poll(isAsking, "the login page still asks for a password").toBe(false);
     // A page that serves those who are signed in too says nothing of a session.
     const loginPath = isStillThere() || visited[0] === "/" ? null : visited[0];
