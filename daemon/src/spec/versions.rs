@@ -1,6 +1,6 @@
 //! Lists, compares and restores the versions in a spec's history.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use xchecker_protocol::history::{
@@ -58,9 +58,18 @@ impl<'a> Versions<'a> {
         patch::redacted(&self.project.scanner, patch::between(name, old.as_deref(), new.as_deref()))
     }
 
-    /// The spec's inputs and documents, or the one document.
-    fn inputs(only: Option<Phase>) -> impl Iterator<Item = Input> {
-        Input::all().filter(move |&input| only.is_none_or(|phase| input == Input::Document(phase)))
+    /// The spec's inputs, documents and acceptance tests, or the one document: where each is, and
+    /// what diffs call it.
+    fn files(&self, only: Option<Phase>) -> Vec<(PathBuf, String)> {
+        let spec = &self.spec;
+        let inputs = Input::all()
+            .filter(|&input| only.is_none_or(|phase| input == Input::Document(phase)))
+            .map(|input| (input.file(&self.project.state_dir, spec), input.public_path(spec)));
+        let homes = self.history.versions.iter().filter_map(Version::home);
+        let tests: BTreeSet<String> =
+            homes.filter(|within| only.is_none() && within.starts_with("qa/")).collect();
+        let tests = tests.iter().map(|within| (spec.path.join(within), spec.public_path(within)));
+        inputs.chain(tests).collect()
     }
 
     pub fn list(&self, only: Option<Phase>) -> Result<VersionList, Failure> {
@@ -98,8 +107,7 @@ impl<'a> Versions<'a> {
             }
         }
 
-        for input in Self::inputs(only) {
-            let path = input.file(&self.project.state_dir, &self.spec);
+        for (path, _) in self.files(only) {
             let Some(text) = files::read_text(&path)? else { continue };
             let file = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
             let FileDiff { added, removed, .. } =
@@ -170,17 +178,12 @@ impl<'a> Versions<'a> {
     /// Each file against the last version that read otherwise.
     fn latest_changes(&self, only: Option<Phase>) -> Result<Vec<FileDiff>, Failure> {
         let mut changes = Vec::new();
-        for input in Self::inputs(only) {
-            let now = files::read_text(&input.file(&self.project.state_dir, &self.spec))?;
+        for (path, name) in self.files(only) {
+            let now = files::read_text(&path)?;
             let hash = now.as_deref().map(Hash::of_markdown);
-            let mut kept =
-                self.history.accepted(&input.within()).map(|version| self.history.text(version));
+            let mut kept = self.history.accepted(&name).map(|version| self.history.text(version));
             if let Some(old) = kept.find(|text| Some(Hash::of_markdown(text)) != hash) {
-                changes.push(self.between(
-                    &input.public_path(&self.spec),
-                    Some(&old),
-                    now.as_deref(),
-                ));
+                changes.push(self.between(&name, Some(&old), now.as_deref()));
             }
         }
         Ok(changes)
