@@ -149,3 +149,16 @@ fn registering_adds_to_the_users_files_once_and_changes_none_of_their_text() {
     project.xc(&["init", "--editor", "cursor"]).says("link");
     assert!(!project.outside("home/mcp.json").exists());
 }
+
+#[test]
+fn an_agent_reads_verdicts_and_leaves_no_snapshot() {
+    let (project, _server, _app) = Project::tested("");
+    project.add_ticket("A-1", 1, "cart", 1, &[]);
+    project.add_scenarios("A-1", &[("@AC1", "adds")]);
+    project.exec("A-1", &["!adds"]);
+    let (mut agent, events) = (Agent::of(&project), project.events());
+    assert_has(&agent.call("trace", json!({"spec": "A-1"})).unwrap(), "| REAL_BUG |");
+    assert_has(&agent.call("coverage", json!({})).unwrap(), "cart  FAILING");
+    assert_has(&agent.call("impact", json!({"base": "main"})).unwrap_err(), "git cannot compare");
+    assert_eq!(project.events(), events);
+}

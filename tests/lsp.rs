@@ -194,3 +194,19 @@ fn nothing_of_an_untrusted_project_runs_and_no_task_is_ticked_under_unsaved_text
     editor.progress("end");
     assert!(project.has("ran") && project.document("tasks").contains("[x] 1.1"));
 }
+
+#[test]
+fn a_criterion_shows_its_verdict_until_its_text_is_changed() {
+    let (project, _server, _app) = Project::tested("");
+    project.xc(&["run", "csv", "--idea", IDEA, "--through", "requirements"]).exits(0);
+    project.add_scenarios("csv", &[("@1.1", "prints")]);
+    project.exec("csv", &["prints"]);
+    let mut editor = Editor::of(&project);
+    assert_eq!(column(&editor.at("inlayHint", "requirements", 0, 0), "label"), "PASS no scenario");
+    assert_has(&editor.at("hover", "requirements", 10, 0).to_string(), "prints: PASS");
+
+    let text = project.document("requirements").replace("a|b", "c");
+    let document = json!({"textDocument": {"uri": editor.uri("requirements"), "text": text}});
+    editor.send(json!({"method": "textDocument/didOpen", "params": document}));
+    assert_eq!(column(&editor.at("inlayHint", "requirements", 0, 0), "label"), "no scenario");
+}

@@ -2,8 +2,8 @@
 
 use crate::commands::{
     approve, attach, budget, cancel, check, clarify, clean, context, daemon, demo, diff, doctor,
-    export, gate, history, import, init, patch, project, prompt, qa, restore, resume, revise, run,
-    spec, status, submit, task, template, trace, trust, undo, verify, watch, why,
+    export, gate, graph, history, import, init, patch, project, prompt, qa, restore, resume,
+    revise, run, spec, status, submit, task, template, trace, trust, undo, verify, watch, why,
 };
 use crate::flags::Flags;
 use crate::mcp;
@@ -59,7 +59,7 @@ pub enum Command {
     Verify(verify::Args),
     /// Find broken references, gaps and vague wording, with no model
     Check(check::Args),
-    /// Tie each criterion to its design sections and tasks
+    /// Tie each criterion to its design sections, tasks and latest verdict
     Trace(trace::Args),
     /// List tasks, get the next one's brief, and tick it
     #[command(subcommand)]
@@ -67,6 +67,9 @@ pub enum Command {
     /// Write and run acceptance tests for a ticket or a spec, and say why they fail
     #[command(subcommand)]
     Qa(qa::Action),
+    /// Draw the project, from tickets to verdicts, as one page
+    #[command(subcommand)]
+    Graph(graph::Action),
     /// Pass or fail specs against a policy, for CI
     Gate(gate::Args),
     /// Take in specs from Kiro, spec-kit, OpenSpec or the xchecker CLI

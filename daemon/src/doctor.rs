@@ -11,7 +11,7 @@ use xchecker_protocol::{Failure, SpecId, Stage};
 
 use crate::config::{Project, ProviderKind, RunnerMode, Url};
 use crate::llm::{self, Program, Provider};
-use crate::qa;
+use crate::qa::{self, graph::Atlas};
 use crate::spec::Engine;
 use crate::store::{self, SpecDir, StoreError, files, ledger};
 
@@ -20,6 +20,7 @@ const NEAR_THE_CAP: f64 = 0.8;
 
 pub async fn diagnose(
     engine: &Engine,
+    atlas: &Atlas,
     state_dir: &Path,
     project: Result<Project, Failure>,
     torn_journal_lines: &[String],
@@ -36,7 +37,12 @@ pub async fn diagnose(
         Ok(project) => {
             checks.push(unless_any("config_parse", "the config is valid", &project.warnings()));
             checks.push(check("runner_selection", runner(&project)));
-            checks.extend([budget(&project), ledger(&project), trust(&project)]);
+            checks.extend([
+                budget(&project),
+                ledger(&project),
+                trust(&project),
+                graph(atlas, &project),
+            ]);
             checks.extend(provider(engine, &project).await);
             for (name, outcome) in
                 qa::health::examine(&project, &engine.clients, strict, id.as_ref()).await
@@ -116,6 +122,15 @@ fn torn(name: &str, fine: &str, lines: &[String]) -> Check {
     let problems: Vec<String> = lines.iter().map(|line| format!("{line} is torn")).collect();
     let hint = (!lines.is_empty()).then(|| "a torn line is passed over; it can be deleted".into());
     Check { hint, ..unless_any(name, fine, &problems) }
+}
+
+fn graph(atlas: &Atlas, project: &Project) -> Check {
+    match atlas.whole(project) {
+        Ok(graph) => {
+            unless_any("graph", "the event log and the scenarios can be read", &graph.warnings())
+        }
+        Err(failure) => check("graph", Err(failure)),
+    }
 }
 
 fn ledger(project: &Project) -> Check {

@@ -31,6 +31,7 @@ mod store;
 mod templates;
 mod trace;
 mod tracker;
+mod viewer;
 mod watch;
 mod workspace;
 

@@ -16,7 +16,7 @@ pub fn threads() -> usize {
 }
 
 /// The results, in the order of `items`.
-pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+pub fn map<'a, T: Sync, R: Send>(items: &'a [T], work: impl Fn(&'a T) -> R + Sync) -> Vec<R> {
     let next = AtomicUsize::new(0);
     let take_turns = || {
         let places = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));

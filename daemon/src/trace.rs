@@ -1,18 +1,38 @@
-//! Ties each criterion to the design sections and the tasks that are about it.
+//! Ties each criterion to its design sections, its tasks and its verdicts, wherever it is shown.
 
 use std::collections::HashMap;
 
-use xchecker_protocol::Phase;
+use xchecker_protocol::document::{Drafts, Symbols};
 use xchecker_protocol::task::{Coverage, TaskState, Trace, TraceRow, TracedTask};
+use xchecker_protocol::{Failure, Phase, SpecId};
 
 use crate::config::Project;
-use crate::spec::outline::{Item, Outline};
+use crate::qa::graph::{Atlas, Spec};
+use crate::spec::outline::{self, Outline};
 use crate::spec::tasks::Plan;
-use crate::spec::{Sections, Snapshot};
+use crate::spec::{self, Sections, Snapshot};
+use crate::store::{SpecDir, SpecWriter};
 
-pub fn trace(project: &Project, snapshot: &Snapshot) -> Trace {
-    let [requirements, tasks] = [Phase::Requirements, Phase::Tasks]
-        .map(|phase| Outline::of(snapshot.document(phase).unwrap_or_default()));
+/// Gives `read` one spec's part of the graph.
+fn with_spec<T>(
+    atlas: &Atlas,
+    project: &Project,
+    id: &SpecId,
+    read: impl FnOnce(&Spec<'_>) -> T,
+) -> Result<T, Failure> {
+    Ok(read(&atlas.of(project, std::slice::from_ref(id))?.spec(id)?))
+}
+
+pub fn trace(atlas: &Atlas, project: &Project, snapshot: &Snapshot) -> Result<Trace, Failure> {
+    with_spec(atlas, project, &snapshot.dir.id, |spec| Trace {
+        spec_id: spec.id.clone(),
+        rows: rows(project, snapshot, spec),
+        warnings: spec.warnings(),
+    })
+}
+
+pub fn rows(project: &Project, snapshot: &Snapshot, spec: &Spec<'_>) -> Vec<TraceRow> {
+    let tasks = Outline::of(snapshot.document(Phase::Tasks).unwrap_or_default());
     let (plan, sections) = (Plan::of(&tasks), Sections::of(snapshot));
     let mut citing: HashMap<&str, Vec<usize>> = HashMap::new();
     for task in plan.live() {
@@ -21,32 +41,34 @@ pub fn trace(project: &Project, snapshot: &Snapshot) -> Trace {
             .iter()
             .for_each(|cited| citing.entry(&cited.id).or_default().push(task));
     }
-    let row = |criterion: &Item| {
-        let mut serving: Vec<usize> =
-            criterion.cited_as().filter_map(|id| citing.get(id)).flatten().copied().collect();
+    let rows = spec.subject.criteria.iter().zip(spec.proofs()).map(|(criterion, proof)| {
+        let mut serving: Vec<usize> = outline::cited_as(&criterion.id)
+            .filter_map(|id| citing.get(id))
+            .flatten()
+            .copied()
+            .collect();
         serving.sort_unstable();
         serving.dedup();
         TraceRow {
             requirement: criterion
-                .parent
-                .filter(|_| !criterion.stands_alone())
-                .map(|parent| requirements.items[parent].id.clone()),
+                .requirement
+                .map(|place| spec.subject.requirements[place].0.clone()),
             criterion: criterion.id.clone(),
             text: project.scanner.redact(&criterion.text).into_owned(),
             design_sections: sections
                 .about(&criterion.id)
                 .into_iter()
-                .map(|heading| heading.text.clone())
+                .map(|it| it.text.clone())
                 .collect(),
             state: coverage(&plan, &serving),
             tasks: serving
                 .into_iter()
                 .map(|task| TracedTask { id: plan.id(task), state: plan.state(task) })
                 .collect(),
+            proof,
         }
-    };
-    let rows = requirements.criteria().filter(|criterion| !criterion.is_withdrawn()).map(row);
-    Trace { spec_id: snapshot.dir.id.clone(), rows: rows.collect() }
+    });
+    rows.collect()
 }
 
 fn coverage(plan: &Plan<'_>, serving: &[usize]) -> Coverage {
@@ -56,5 +78,70 @@ fn coverage(plan: &Plan<'_>, serving: &[usize]) -> Coverage {
         true if has(TaskState::Done) => Coverage::Done,
         _ if has(TaskState::Done) || has(TaskState::Started) => Coverage::Started,
         _ => Coverage::Planned,
+    }
+}
+
+pub fn symbols(
+    atlas: &Atlas,
+    project: &Project,
+    id: &SpecId,
+    drafts: Drafts,
+) -> Result<Symbols, Failure> {
+    let mut found = spec::symbols(project, id, drafts)?;
+    if SpecDir::at(&project.state_dir, id).is_tested() {
+        with_spec(atlas, project, id, |spec| {
+            let proven = spec
+                .subject
+                .criteria
+                .iter()
+                .zip(spec.proofs())
+                .filter(|_| !spec.scenarios.is_empty());
+            let mut proofs: HashMap<_, _> =
+                proven.map(|(it, proof)| ((&it.id, &it.text), proof)).collect();
+            let proofs: Vec<_> =
+                found.symbols.iter().map(|it| proofs.remove(&(&it.id, &it.text))).collect();
+            found.symbols.iter_mut().zip(proofs).for_each(|(symbol, proof)| symbol.proof = proof);
+        })?;
+    }
+    Ok(found)
+}
+
+/// Brings the verdicts in the spec's final document up to date. They have no dates, so that a run
+/// that changes none changes no file.
+pub fn update_handover(
+    atlas: &Atlas,
+    project: &Project,
+    writer: &SpecWriter,
+) -> Result<(), Failure> {
+    if !writer.is_tested() || !writer.document_file(Phase::Final).exists() {
+        return Ok(());
+    }
+    with_spec(atlas, project, &writer.id, |spec| {
+        let rows = spec.subject.criteria.iter().zip(spec.proofs()).map(|(criterion, proof)| {
+            let titles: Vec<String> = proof
+                .scenarios
+                .iter()
+                .map(|it| pattern!(r"[\\|<\[*_`@]").replace_all(&it.title, r"\$0").into_owned())
+                .collect();
+            format!(
+                "| {} | {} | {} | {} |\n",
+                criterion.id,
+                proof.status,
+                proof.in_a_word(),
+                titles.join("; ")
+            )
+        });
+        let header =
+            "## Verification\n\n| Id | Status | Latest verdict | Scenarios |\n|---|---|---|---|\n";
+        let section = rows.fold(header.to_owned(), |table, row| table + &row);
+        spec::show_verdicts(writer, (!spec.scenarios.is_empty()).then_some(&section))
+    })?
+}
+
+/// As [`update_handover`], for a spec that no job of ours holds. If another does, its end does this.
+pub fn update_handover_of(atlas: &Atlas, project: &Project, id: &SpecId) {
+    let writer = SpecWriter::briefly(&project.state_dir, id, "an update of its verdicts");
+    if let Err(failure) = writer.and_then(|writer| update_handover(atlas, project, &writer)) {
+        tracing::info!(%failure, "the final document was left as it is");
     }
 }

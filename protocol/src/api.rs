@@ -13,11 +13,15 @@ use crate::audit::{Explanation, Verification};
 use crate::budget::Spending;
 use crate::check::{CheckReport, Rule};
 use crate::clarify::{Answer, Clarified};
+use crate::coverage::{CoverageReport, CoverageRequest};
 use crate::daemon::{DaemonStatus, Hello, StopMode};
+use crate::dispute::{Dispute, DisputeList, DisputeRequest};
 use crate::document::{Drafts, Symbols};
 use crate::exchange::{Export, ExportFormat, ImportReport, Started, TemplateList};
 use crate::gate::{GateReport, GateRequest};
+use crate::graph::{Backfill, RenderRequest, Rendered};
 use crate::history::{Differences, Restored, VersionList, VersionText};
+use crate::impact::{Impact, ImpactRequest};
 use crate::job::{Event, Plan, Prompt, RunRequest, Submitted};
 use crate::lock::{Lease, LeaseId, LockList};
 use crate::packet::PacketManifest;
@@ -173,7 +177,7 @@ api! {
         spec_ids: Option<Vec<SpecId>>, disable: Option<Vec<Rule>>, caller: Option<Caller>
     ) -> CheckReport;
 
-    /// Ties each criterion to its design sections and tasks.
+    /// Ties each criterion to its design sections, tasks and verdicts.
     "spec.trace" fn trace(spec_id: SpecId, caller: Option<Caller>) -> Trace;
 
     /// Judges specs, as their files are now, against a policy.
@@ -275,6 +279,24 @@ api! {
     /// Gives the receipts of a spec's `qa` steps.
     "qa.log" fn qa_log(spec_id: SpecId, caller: Option<Caller>) -> QaLog;
 
+    /// Ranks the areas by risk, and gives each criterion's scenarios and verdicts.
+    "qa.coverage" fn coverage(request: Option<CoverageRequest>, caller: Option<Caller>) -> CoverageReport;
+
+    /// Scores the scenarios that a spec or a change of the code endangers.
+    "qa.impact" fn impact(request: ImpactRequest, caller: Option<Caller>) -> Impact;
+
+    /// Corrects a verdict, and those of like failures.
+    "qa.dispute" fn dispute(request: DisputeRequest, caller: Option<Caller>) -> Dispute;
+
+    /// Lists the disputes, or those within a time such as `7d`.
+    "qa.disputes" fn disputes(since: Option<String>, caller: Option<Caller>) -> DisputeList;
+
+    /// Adds to the event log what the specs' files say and it does not.
+    "graph.backfill" fn backfill(caller: Option<Caller>) -> Backfill;
+
+    /// Writes the graph as a page that needs no other file, or as JSON.
+    "graph.render" fn render(request: Option<RenderRequest>, caller: Option<Caller>) -> Rendered;
+
     /// Says what `job.submit` would do, and changes nothing.
     "job.plan" fn plan(request: RunRequest, caller: Option<Caller>) -> Plan;
 
@@ -355,6 +377,7 @@ pub fn openrpc() -> Value {
     methods.extend(subscription::<WatchStatus>("watch", about, params, schemas));
 
     schemas.subschema_for::<Failure>();
+    schemas.subschema_for::<crate::graph::Graph>();
     json!({
         "openrpc": "1.3.2",
         "info": {"title": "xcheckerd", "version": crate::VERSION},

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Phase;
+use crate::coverage::Proof;
 use crate::task::TaskState;
 
 /// Texts that stand in for those on disk.
@@ -41,6 +42,8 @@ pub struct Symbol {
     pub parent: Option<usize>,
     /// Null unless it is a task.
     pub state: Option<TaskState>,
+    /// Null unless it is a criterion as it was saved, in a spec that has scenarios.
+    pub proof: Option<Proof>,
     /// Where it is cited.
     pub references: Vec<Spot>,
 }

@@ -24,6 +24,7 @@ pub struct GateRequest {
     pub min_coverage: Option<u8>,
     pub require_approval: Option<bool>,
     pub require_tasks_done: Option<bool>,
+    pub require_verified: Option<bool>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

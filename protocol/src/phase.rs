@@ -96,12 +96,15 @@ pub enum Stage {
     Final,
     Fetch,
     Feature,
+    Impact,
     Script,
     Exec,
     Heal,
     Report,
     Explore,
     Promote,
+    Draft,
+    Enrich,
 }
 
 impl Stage {

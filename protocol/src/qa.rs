@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::graph::Similar;
 use crate::job::{Outcome, Usage};
 use crate::verdict::{Heal, TestRun};
 use crate::{Failure, SpecId, Stage};
@@ -27,9 +28,11 @@ pub struct QaRequest {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum QaStep {
-    /// Fetch, feature, script, exec, heal and report, each if it has work to do.
+    /// Fetch, feature, impact, script, exec, heal and report, each if it has work to do.
     Run {
         grep: Option<String>,
+        #[serde(default)]
+        no_impact: bool,
     },
     Fetch,
     /// With `from_openapi`, code writes the story and the scenarios from those operations.
@@ -57,6 +60,14 @@ pub enum QaStep {
     Promote {
         page_object: String,
     },
+    /// Drafts scenarios for the criteria that have none.
+    Draft,
+    /// Adds drafts to `test.feature`, by number. With none, all.
+    Adopt {
+        numbers: Vec<usize>,
+    },
+    /// Links the spec to similar ones, and its untagged scenarios to criteria.
+    Enrich,
 }
 
 /// An operation is taken if it matches an entry of each list that has any.
@@ -104,16 +115,29 @@ pub struct QaReport {
     pub transitioned_to: Option<String>,
     /// Proven changes to assertions, which wait for `approve`.
     pub proposed_heals: Vec<Heal>,
-    /// The adversarial scenarios that can be accepted.
+    /// The adversarial or drafted scenarios that can be accepted.
     pub proposals: Vec<Proposal>,
+    /// The other specs' scenarios that the impact step has run.
+    pub reruns: BTreeMap<SpecId, TestRun>,
+    /// After the `enrich` step.
+    pub enriched: Option<Enriched>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Enriched {
+    pub similar: Vec<Similar>,
+    /// The criteria that untagged scenarios verify, by title.
+    pub mapped: BTreeMap<String, Vec<String>>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Proposal {
     pub number: usize,
     pub title: String,
-    pub category: String,
-    pub severity: String,
+    pub criteria: Vec<String>,
+    /// Null for a draft, as is `severity`.
+    pub category: Option<String>,
+    pub severity: Option<String>,
 }
 
 /// A file in a spec's `qa/receipts/`.

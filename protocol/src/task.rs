@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::SpecId;
+use crate::coverage::Proof;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -71,6 +72,7 @@ pub struct Trace {
     pub spec_id: SpecId,
     /// One for each criterion that is not withdrawn.
     pub rows: Vec<TraceRow>,
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -83,6 +85,7 @@ pub struct TraceRow {
     pub design_sections: Vec<String>,
     pub tasks: Vec<TracedTask>,
     pub state: Coverage,
+    pub proof: Proof,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -102,7 +105,7 @@ pub enum Coverage {
     Done,
 }
 
-spelt_as_serialized!(Coverage);
+spelt_as_serialized!(Coverage, TaskState);
 
 impl Trace {
     pub fn to_markdown(&self) -> String {
@@ -117,12 +120,13 @@ impl Trace {
                 tasks.join(", "),
             ];
             format!(
-                "| {} | {} |\n",
+                "| {} | {} | {} |\n",
                 cells.map(|cell| cell.replace("\\|", "|").replace('|', "\\|")).join(" | "),
-                row.state
+                row.state,
+                row.proof.in_a_word()
             )
         };
-        let header = "| Requirement | Criterion | Text | Design | Tasks | State |\n|---|---|---|---|---|---|\n";
+        let header = "| Requirement | Criterion | Text | Design | Tasks | State | Verdict |\n|---|---|---|---|---|---|---|\n";
         self.rows.iter().map(row).fold(header.to_owned(), |table, row| table + &row)
     }
 }

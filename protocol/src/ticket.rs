@@ -31,7 +31,7 @@ pub struct Person {
     pub id: String,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Link {
     /// The link's type, in lower case, such as `blocks` or `relates`.
     pub kind: String,

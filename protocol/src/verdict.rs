@@ -53,6 +53,8 @@ pub enum Confidence {
 pub enum Decider {
     Rule,
     Model,
+    /// By a dispute.
+    Person,
 }
 
 spelt_as_serialized!(Class, Confidence, Decider);
@@ -79,6 +81,47 @@ pub struct Judgement {
     pub outdated_by: Option<String>,
     /// Names the way in which it failed. A like failure is given the same class without a model.
     pub signature: Option<String>,
+    /// Null for a test of no known scenario.
+    pub basis: Option<Basis>,
+}
+
+/// The words that a verdict is on. It counts for as long as they stand.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Basis {
+    /// Of the scenario's title.
+    pub name: Digest,
+    pub steps: Digest,
+    /// Of the text of each criterion that the scenario was written for.
+    pub criteria: Vec<Digest>,
+    /// Of the steps and what went wrong, if anything did.
+    pub symptom: Option<Digest>,
+}
+
+/// The start of a hash, as 16 hex digits.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(try_from = "String", into = "String")]
+pub struct Digest(pub u64);
+
+impl std::fmt::Display for Digest {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{:016x}", self.0)
+    }
+}
+
+impl From<Digest> for String {
+    fn from(digest: Digest) -> Self {
+        digest.to_string()
+    }
+}
+
+impl TryFrom<String> for Digest {
+    type Error = std::num::ParseIntError;
+
+    fn try_from(hex: String) -> Result<Self, Self::Error> {
+        u64::from_str_radix(&hex, 16).map(Self)
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -104,7 +147,7 @@ impl Verdicts {
     }
 }
 
-/// One entry of a spec's `qa/status.json`.
+/// A file in a spec's `qa/verdicts/`.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct TestRun {
     /// The name of its folder in `qa/runs/`.

@@ -60,7 +60,7 @@ class HealCase(ShopTest):
         )
 
     def heals(self):
-        return json.loads((self.folder("cart") / "status.json").read_text())["runs"][0]["heals"]
+        return json.loads(max(self.folder("cart").glob("verdicts/*.json")).read_text())["heals"]
 
     def assert_healed(self, *arguments):
         self.assertEqual(self.qa("heal", "cart", *arguments)["verdict"], "PASS")

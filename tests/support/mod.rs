@@ -6,6 +6,7 @@ mod program;
 mod project;
 mod rpc;
 mod server;
+mod tested;
 mod tracker;
 mod watch;
 

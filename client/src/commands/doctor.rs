@@ -22,9 +22,15 @@ pub struct Args {
     /// Instead, show what each qa step of this spec has done
     #[arg(long, value_name = "ID", conflicts_with_all = ["strict", "strict_exit"])]
     logs: Option<SpecId>,
+    /// Instead, do as `xc qa enrich` does: backfill the event log, and link similar specs
+    #[arg(long, conflicts_with_all = ["strict", "strict_exit", "logs"])]
+    auto_enrich: bool,
 }
 
 pub async fn run(app: &App, args: Args) -> Exit {
+    if args.auto_enrich {
+        return super::qa::upkeep::enrich(app, Default::default()).await;
+    }
     let daemon = app.daemon().await?;
     if let Some(id) = args.logs {
         let log = daemon.qa_log(id, app.caller()).await?;

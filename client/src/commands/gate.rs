@@ -46,6 +46,9 @@ pub struct Args {
     /// Fail unless every task that is not optional is done
     #[arg(long)]
     require_tasks_done: bool,
+    /// Fail unless every criterion has a scenario that has passed lately, and none that is failing
+    #[arg(long)]
+    require_verified: bool,
 }
 
 fn level() -> impl TypedValueParser<Value = LintLevel> {
@@ -65,6 +68,7 @@ pub async fn run(app: &App, args: Args) -> Exit {
         min_coverage: args.min_coverage,
         require_approval: args.require_approval.then_some(true),
         require_tasks_done: args.require_tasks_done.then_some(true),
+        require_verified: args.require_verified.then_some(true),
     };
     let report = app.daemon().await?.gate(Some(request), app.caller()).await?;
     match &report.specs[..] {

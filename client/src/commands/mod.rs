@@ -14,6 +14,7 @@ pub mod diff;
 pub mod doctor;
 pub mod export;
 pub mod gate;
+pub mod graph;
 pub mod history;
 pub mod import;
 pub mod init;
@@ -68,6 +69,7 @@ pub async fn run(app: &App, command: Command, demo: &demo::Demo) -> Exit {
         Command::Check(args) => check::run(app, args).await,
         Command::Export(args) => export::run(app, args).await,
         Command::Gate(args) => gate::run(app, args).await,
+        Command::Graph(action) => graph::run(app, action).await,
         Command::Import(args) => import::run(app, args).await,
         Command::Project(args) => project::run(app, args).await,
         Command::Qa(action) => qa::run(app, action).await,

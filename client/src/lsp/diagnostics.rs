@@ -47,7 +47,7 @@ impl Server<'_> {
                 self.editor.diagnostics(&buffer.document.uri, shown);
             }
             if due == Due::All {
-                self.editor.refresh_lenses();
+                self.editor.refresh();
             }
         }
     }

@@ -51,7 +51,9 @@ impl Editor {
         );
     }
 
-    pub fn refresh_lenses(&self) {
+    /// Has it ask again for lenses and hints.
+    pub fn refresh(&self) {
+        self.ask("workspace/inlayHint/refreshSupport", "workspace/inlayHint/refresh", Value::Null);
         self.ask("workspace/codeLens/refreshSupport", "workspace/codeLens/refresh", Value::Null);
     }
 

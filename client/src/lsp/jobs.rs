@@ -71,7 +71,7 @@ impl Server<'_> {
             stream::repeat(token.clone()).zip(events.map(Result::ok).chain(stream::iter([None])));
         self.jobs.news.push(events.map(|(token, event)| News::Job(token, event)).boxed_local());
         self.editor.begin(&token, document.spec_id.as_str());
-        self.editor.refresh_lenses();
+        self.editor.refresh();
         self.jobs.known.insert(token.clone());
         self.jobs.running.push(Running { token, document, job_id, command });
         Ok(())

@@ -64,12 +64,25 @@ pub fn hover(view: &View<'_>) -> Value {
             Some(TaskState::Started) => " (started)",
             Some(TaskState::Open) | None => "",
         };
-        format!("{}{state}: {}", symbol.name, symbol.text)
+        let scenarios = symbol.proof.iter().flat_map(|proof| &proof.scenarios);
+        let verdicts: String =
+            scenarios.map(|it| format!("\n{}: {}", it.title, it.in_a_word())).collect();
+        format!("{}{state}: {}{verdicts}", symbol.name, symbol.text)
     };
     match view.under_the_cursor().map(describe).collect::<Vec<_>>().join("\n\n") {
         nothing if nothing.is_empty() => Value::Null,
         text => json!({"contents": {"kind": "plaintext", "value": text}}),
     }
+}
+
+/// Each criterion's verdict, after its id.
+pub fn hints(view: &View<'_>) -> Value {
+    let hint = |symbol: &Symbol| {
+        let proof = symbol.proof.as_ref().filter(|_| symbol.spot.phase == view.document.phase)?;
+        let position = json!({"line": symbol.spot.line, "character": symbol.spot.end});
+        Some(json!({"position": position, "label": proof.in_a_word(), "paddingLeft": true}))
+    };
+    view.symbols.iter().filter_map(hint).collect()
 }
 
 /// Ids are offered after a label that cites, such as `Requirements:` or `Depends on:`.

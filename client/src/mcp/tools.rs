@@ -5,12 +5,14 @@ use rmcp::{tool, tool_router};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use xchecker_protocol::api::ApiClient;
+use xchecker_protocol::coverage::CoverageRequest;
+use xchecker_protocol::impact::{Cause, ImpactRequest};
 use xchecker_protocol::job::{Goal, RunRequest};
 use xchecker_protocol::task::TaskState;
 use xchecker_protocol::{Failure, JobId, Phase, SpecId};
 
 use super::{Context, Refusal, Server, jobs};
-use crate::render::{diagnostics, packet, status};
+use crate::render::{coverage, diagnostics, impact, packet, status};
 
 type Answer = Result<String, Refusal>;
 
@@ -36,6 +38,10 @@ arguments! {
     Query {
         /// An idea, a bug report or a question, in full sentences.
         query: String,
+    }
+    Base {
+        /// The git revision that the work branched off. Leave it out for uncommitted changes.
+        base: Option<String>,
     }
     AnyTask {
         #[schemars(with = "String")]
@@ -111,11 +117,37 @@ impl Server {
         Ok(diagnostics::text(&report, &app.location, &app.output))
     }
 
-    /// Gives each acceptance criterion of a spec with its design sections, its tasks and whether those are done.
+    /// Gives each acceptance criterion of a spec with its design sections, its tasks, whether those are done, and the latest verdict of its acceptance tests.
     #[tool(annotations(read_only_hint = true))]
     async fn trace(&self, Parameters(One { spec }): Parameters<One>) -> Answer {
         let daemon = &self.session.daemon().await?.client;
         Ok(daemon.trace(spec, self.session.caller()).await?.to_markdown())
+    }
+
+    /// Ranks the product's areas by risk, and says which criteria acceptance tests have verified.
+    #[tool(annotations(read_only_hint = true))]
+    async fn coverage(&self, Parameters(OneOrAll { spec }): Parameters<OneOrAll>) -> Answer {
+        let (daemon, is_chosen) = (&self.session.daemon().await?.client, spec.is_some());
+        let request = CoverageRequest {
+            spec_ids: Vec::from_iter(spec),
+            snapshot: Some(false),
+            ..Default::default()
+        };
+        let report = daemon.coverage(Some(request), self.session.caller()).await?;
+        Ok(jobs::warnings(&report.warnings) + &coverage::report(&report, is_chosen))
+    }
+
+    /// Lists the acceptance scenarios and criteria that your changes to the code endanger. Free and instant.
+    #[tool(annotations(read_only_hint = true))]
+    async fn impact(&self, Parameters(Base { base }): Parameters<Base>) -> Answer {
+        let request = ImpactRequest {
+            of: Cause::Diff(base.unwrap_or("HEAD".into())),
+            depth: None,
+            min_score: None,
+        };
+        let found =
+            self.session.daemon().await?.client.impact(request, self.session.caller()).await?;
+        Ok(jobs::warnings(&found.warnings) + &impact::report(&found))
     }
 
     /// Gives the brief of the next task whose dependencies are done: the task, its criteria, its part of the design, and its files. When it is built, call task_done.

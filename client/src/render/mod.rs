@@ -1,7 +1,9 @@
 //! Everything that `xc` prints. Results go to standard output, and all else to standard error.
 
+pub mod coverage;
 pub mod diagnostics;
 pub mod diff;
+pub mod impact;
 pub mod indexing;
 pub mod live;
 pub mod packet;
@@ -10,6 +12,7 @@ pub mod queue;
 pub mod report;
 pub mod status;
 pub mod table;
+pub mod trace;
 pub mod watch;
 
 use std::io::{self, IsTerminal, Write};
@@ -88,6 +91,10 @@ pub fn note(text: &str) {
 
 pub fn warn(text: &str) {
     progress(&warning(text));
+}
+
+pub fn warn_of(warnings: &[String]) {
+    warnings.iter().for_each(|warning| warn(warning));
 }
 
 fn warning(text: &str) -> String {

@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 
 use console::{StyledObject, style};
-use xchecker_protocol::Stage;
 use xchecker_protocol::job::{Outcome, RunReport};
-use xchecker_protocol::qa::{QaLog, QaReport};
+use xchecker_protocol::qa::{Enriched, QaLog, QaReport};
 use xchecker_protocol::text::count;
 use xchecker_protocol::verdict::{
-    Class, ContractReport, Decider, Heal, Judgement, Verdicts, Violation,
+    Class, ContractReport, Decider, Heal, Judgement, TestRun, Verdicts, Violation,
 };
+use xchecker_protocol::{SpecId, Stage};
 
 use super::table::table;
-use super::{Output, inert, report, usage};
+use super::{Output, inert, listed, report, usage};
 
 /// Of the violations under a run's tests. `--json` has more.
 const MAX_DRIFTS: usize = 5;
@@ -27,21 +27,18 @@ pub fn class(class: Class) -> StyledObject<String> {
     }
 }
 
-fn indented(text: &str) -> String {
+pub fn indented(text: &str) -> String {
     inert(text).lines().map(|line| format!("    {line}\n")).collect()
 }
 
 fn scenario(scenario: &Judgement, width: usize) -> String {
-    let (has_failed, by_model) =
-        (scenario.class.is_a_failure(), scenario.decided_by == Decider::Model);
+    let has_failed = scenario.class.is_a_failure();
     let notes = [
         Some(scenario.criteria.join(" ")).filter(|ids| !ids.is_empty()),
-        has_failed.then(|| {
-            format!(
-                "{} confidence{}",
-                scenario.confidence,
-                if by_model { ", by a model" } else { "" }
-            )
+        has_failed.then(|| match scenario.decided_by {
+            Decider::Rule => format!("{} confidence", scenario.confidence),
+            Decider::Model => format!("{} confidence, by a model", scenario.confidence),
+            Decider::Person => "by a dispute".into(),
         }),
         scenario.outdated_by.as_ref().map(|id| format!("changed by {id}")),
         (scenario.flake_rate > 0.0 && scenario.flake_rate < 1.0)
@@ -83,6 +80,32 @@ pub fn verdicts(verdicts: &Verdicts) -> String {
         class(verdicts.verdict),
         counts.join(", ")
     )
+}
+
+/// The scenarios of another spec that were run because they are endangered.
+pub fn rerun(id: &SpecId, run: &TestRun) -> String {
+    let mut ran = run.verdicts.clone();
+    ran.scenarios.retain(|it| it.class != Class::Skipped);
+    format!("{}\n{}\n", style(id).bold(), verdicts(&ran))
+}
+
+pub fn enriched(run: &RunReport) -> String {
+    let id = &run.spec_id;
+    let Some(Enriched { similar, mapped }) = run.qa.as_ref().and_then(|qa| qa.enriched.as_ref())
+    else {
+        return if run.failure.is_none() {
+            format!("{id} has not changed since it was enriched.\n")
+        } else {
+            String::new()
+        };
+    };
+    let similar: Vec<String> =
+        similar.iter().map(|it| format!("{} ({})", it.spec_id, it.confidence)).collect();
+    let mapped = mapped
+        .iter()
+        .map(|(title, ids)| format!("  {:?} verifies {}\n", inert(title), listed(ids)));
+    let like = if similar.is_empty() { "no other spec".into() } else { listed(&similar) };
+    format!("{id} is similar to {like}.\n{}", mapped.collect::<String>())
 }
 
 /// One line for each place in each operation, however many calls and items have it. Whole responses come first.
@@ -159,7 +182,12 @@ pub fn summary(output: &Output, run: &RunReport, qa: &QaReport) -> String {
     let is_a_document = |stage| {
         matches!(
             stage,
-            Stage::Fetch | Stage::Feature | Stage::Script | Stage::Explore | Stage::Promote
+            Stage::Fetch
+                | Stage::Feature
+                | Stage::Script
+                | Stage::Explore
+                | Stage::Promote
+                | Stage::Draft
         )
     };
     let written = run
@@ -170,11 +198,22 @@ pub fn summary(output: &Output, run: &RunReport, qa: &QaReport) -> String {
     if run.failure.is_none() && run.phases.iter().any(|step| step.phase == Stage::Promote) {
         text += "The page object is now in .xchecker/shared/page-objects/\n";
     }
+    let last = run.phases.last().filter(|step| step.outcome != Outcome::Failed);
+    let is_a_draft = last.is_some_and(|step| step.phase == Stage::Draft);
     if !qa.proposals.is_empty() {
         let rows = qa.proposals.iter().map(|it| {
-            [it.number.to_string(), it.severity.clone(), it.category.clone(), inert(&it.title)]
+            let kind =
+                it.severity.iter().chain(&it.category).cloned().collect::<Vec<_>>().join(", ");
+            [it.number.to_string(), it.criteria.join(" "), inert(&it.title), inert(&kind)]
         });
-        text += &table(["", "severity", "category", "scenario"], rows);
+        text += &table(["", "criteria", "scenario", ""], rows);
+    } else if is_a_draft && last.is_some_and(|step| step.outcome == Outcome::UpToDate) {
+        text += &format!("There is nothing to add to the scenarios of {id}.\n");
+    }
+    if !qa.reruns.is_empty() {
+        text += &format!("Endangered by {id}, and run again:\n");
+        text.extend(qa.reruns.iter().map(|(id, run)| rerun(id, run)));
+        text.extend(qa.run.as_ref().map(|_| format!("{}\n", style(id).bold())));
     }
     if let Some(latest) = &qa.run {
         text += &(heals("Healed", &latest.heals) + &verdicts(&latest.verdicts));
@@ -204,18 +243,15 @@ pub fn summary(output: &Output, run: &RunReport, qa: &QaReport) -> String {
         .run
         .as_ref()
         .is_some_and(|latest| latest.verdicts.count(|class| class == Class::SelectorDrift) > 0);
-    let next = match run
-        .phases
-        .last()
-        .filter(|step| step.outcome != Outcome::Failed)
-        .map(|step| step.phase)
-    {
+    let next = match last.map(|step| step.phase) {
         _ if !qa.proposed_heals.is_empty() => {
             format!("if that is right: xc qa heal {id} --approve")
         }
         _ if !qa.proposals.is_empty() => {
-            format!("xc qa explore {id} --accept 1,2  (or --accept-all)")
+            let verb = if is_a_draft { "fill-gap" } else { "explore" };
+            format!("xc qa {verb} {id} --accept 1,2  (or --accept-all)")
         }
+        Some(Stage::Draft) => format!("xc qa run {id}"),
         Some(Stage::Fetch) => format!("xc qa feature {id}"),
         Some(Stage::Feature | Stage::Explore) => format!("xc qa script {id}"),
         Some(Stage::Script | Stage::Promote) => format!("xc qa exec {id}"),

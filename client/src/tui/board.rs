@@ -7,6 +7,7 @@ use futures_util::stream::SelectAll;
 use jsonrpsee::core::client::{Client, Subscription};
 use xchecker_protocol::api::ApiClient;
 use xchecker_protocol::budget::Gauge;
+use xchecker_protocol::coverage::CoverageRequest;
 use xchecker_protocol::job::{Event, EventKind, Goal, RunRequest};
 use xchecker_protocol::queue::JobInfo;
 use xchecker_protocol::status::SpecProgress;
@@ -14,7 +15,7 @@ use xchecker_protocol::watch::{WatchRequest, WatchStatus};
 use xchecker_protocol::{Failure, JobId, Phase, SpecId};
 
 use crate::app::App;
-use crate::render::{diff, inert, live};
+use crate::render::{coverage, diff, inert, live};
 
 pub struct Board<'a> {
     app: &'a App,
@@ -30,9 +31,16 @@ pub struct Board<'a> {
     pub outputs: HashMap<SpecId, Output>,
     pub events: SelectAll<Subscription<Event>>,
     followed: HashSet<JobId>,
-    /// Coloured text that covers all else, and its first line on show.
-    pub diff: Option<(String, usize)>,
+    pub sheet: Option<Sheet>,
     pub message: Option<Failure>,
+}
+
+/// Coloured text that covers all else.
+pub struct Sheet {
+    pub title: String,
+    pub text: String,
+    /// The first line on show.
+    pub first: usize,
 }
 
 #[derive(Default)]
@@ -55,7 +63,7 @@ impl<'a> Board<'a> {
             outputs: HashMap::new(),
             events: SelectAll::new(),
             followed: HashSet::new(),
-            diff: None,
+            sheet: None,
             message: None,
         }
     }
@@ -123,8 +131,8 @@ impl<'a> Board<'a> {
     }
 
     pub fn move_down(&mut self, by: isize) {
-        let (place, count) = match &mut self.diff {
-            Some((text, first)) => (first, text.lines().count()),
+        let (place, count) = match &mut self.sheet {
+            Some(Sheet { text, first, .. }) => (first, text.lines().count()),
             None => (&mut self.row, self.specs.len()),
         };
         *place = place.saturating_add_signed(by).min(count.saturating_sub(1));
@@ -165,7 +173,22 @@ impl<'a> Board<'a> {
                 self.phase
             )));
         }
-        self.diff = Some((files.iter().map(|file| diff::coloured(&file.diff)).collect(), 0));
+        let text = files.iter().map(|file| diff::coloured(&file.diff)).collect();
+        self.sheet =
+            Some(Sheet { title: format!("The latest change to {}", self.phase), text, first: 0 });
+        Ok(())
+    }
+
+    pub async fn show_verdicts(&mut self) -> Result<(), Failure> {
+        let id = self.selected()?;
+        let request = CoverageRequest {
+            spec_ids: vec![id.clone()],
+            snapshot: Some(false),
+            ..Default::default()
+        };
+        let report = self.daemon.coverage(Some(request), self.app.caller()).await?;
+        let text = report.specs.iter().map(|spec| coverage::spec(spec, true)).collect();
+        self.sheet = Some(Sheet { title: format!("The verdicts on {id}"), text, first: 0 });
         Ok(())
     }
 

@@ -100,7 +100,7 @@ async fn press(board: &mut Board<'_>, key: KeyEvent) -> Result<Option<Leave>, Fa
         KeyCode::Down | KeyCode::Char('j') => board.move_down(1),
         KeyCode::PageUp => board.move_down(-PAGE),
         KeyCode::PageDown => board.move_down(PAGE),
-        _ if board.diff.take().is_some() => {}
+        _ if board.sheet.take().is_some() => {}
         _ if key.modifiers.intersects(KeyModifiers::CONTROL | KeyModifiers::ALT) => {}
         KeyCode::Char('q') | KeyCode::Esc => return Ok(Some(Leave::Quit)),
         KeyCode::Left | KeyCode::Char('h') => board.move_right(-1),
@@ -109,6 +109,7 @@ async fn press(board: &mut Board<'_>, key: KeyEvent) -> Result<Option<Leave>, Fa
         KeyCode::Char('c') => board.cancel().await?,
         KeyCode::Char('a') => board.approve().await?,
         KeyCode::Char('d') => board.show_diff().await?,
+        KeyCode::Char('v') => board.show_verdicts().await?,
         KeyCode::Char('o') | KeyCode::Enter => {
             return Ok(Some(Leave::Edit(board.document().await?)));
         }

@@ -7,24 +7,24 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Text};
 use ratatui::widgets::{Block, Borders, Paragraph, Wrap};
 
-use super::board::Board;
+use super::board::{Board, Sheet};
 use crate::render::{inert, queue, status};
 
-const KEYS: &str = "←↓↑→ move  r run to here  c cancel  a approve  o open  d diff  q quit";
+const KEYS: &str = "←↓↑→  r run to here  c cancel  a approve  o open  d diff  v verdicts  q quit";
 /// From this width on, the output is beside the tables.
 const WIDE: u16 = 160;
 
 pub fn draw(frame: &mut Frame<'_>, board: &Board<'_>) {
     let message = board.message.as_ref().map(|failure| inert(&failure.with_hint()));
-    let keys = if board.diff.is_some() { "↓↑ scroll  any other key goes back" } else { KEYS };
+    let keys = if board.sheet.is_some() { "↓↑ scroll  any other key goes back" } else { KEYS };
     let footer = message.map_or(Text::raw(keys).dim(), |text| wrapped(&text, frame.area()).red());
     let [body, bottom] =
         Layout::vertical([Constraint::Fill(1), Constraint::Length(footer.height() as u16)])
             .areas(frame.area());
     frame.render_widget(footer, bottom);
-    if let Some((diff, first)) = &board.diff {
-        let area = pane(frame, body, &format!("The latest change to {}", board.phase), "");
-        let lines: Text<'_> = coloured(diff).lines.into_iter().skip(*first).collect();
+    if let Some(Sheet { title, text, first }) = &board.sheet {
+        let area = pane(frame, body, title, "");
+        let lines: Text<'_> = coloured(text).lines.into_iter().skip(*first).collect();
         return frame.render_widget(Paragraph::new(lines).wrap(Wrap { trim: false }), area);
     }
 

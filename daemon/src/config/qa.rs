@@ -92,6 +92,21 @@ table!(Run {
     env: Option<String>,
     retries: Bounded<0, 10> = Bounded(2),
     timeout: Bounded<10, 86_400> = Bounded(1800),
+    auto_impact: AutoImpact,
+});
+
+table!(AutoImpact { enabled: bool = true, threshold: f64 = 8.0 });
+
+table!(Coverage {
+    stale_after_days: Bounded<1, 3650> = Bounded(30),
+    critical_areas: Vec<String>,
+    auto_snapshot_on_coverage: bool = true,
+});
+
+table!(Graph {
+    redaction_rules: Redaction = Redaction::Default,
+    /// By the start of a route, which begins with `/`, or of a file's path.
+    areas: BTreeMap<String, String>,
 });
 
 table!(Reporting {
@@ -109,6 +124,7 @@ table!(Transitions {
 words!(Deployment { Cloud = "cloud", DataCenter = "data-center" });
 words!(Language { English = "en", Vietnamese = "vi" });
 words!(Links { Git = "git", Local = "local" });
+words!(Redaction { Default = "default", Strict = "strict", Off = "off" });
 words!(Strategy {
     StorageState = "storageState" | "storage_state",
     ApiToken = "apiToken" | "api_token",
@@ -120,6 +136,11 @@ words!(Strategy {
     Custom = "custom",
     None = "none",
 });
+
+pub fn problem_with_area(area: &str) -> Option<String> {
+    let is_a_slug = pattern!(r"^[a-z0-9]+(?:-[a-z0-9]+)*$").is_match(area);
+    (!is_a_slug).then(|| format!("the area {area:?} is not a slug such as user-settings"))
+}
 
 /// The variables of one role.
 pub struct Variables {
@@ -245,6 +266,22 @@ impl Project {
         })
     }
 
+    /// Fails for a chosen environment that no adapter has.
+    pub fn check_environment(&self) -> Result<(), Failure> {
+        let adapters = self.config.adapters().into_iter().filter(|_| self.config.run.env.is_some());
+        adapters
+            .map(|adapter| self.environment(adapter).map(drop))
+            .reduce(Result::or)
+            .unwrap_or(Ok(()))
+    }
+
+    /// The environment whose verdicts count. With none, any does.
+    pub fn counted_environment(&self, adapter: Option<Adapter>) -> Option<&str> {
+        let configured =
+            || Some(self.environment(adapter.or(self.config.adapters().first().copied())?).ok()?.0);
+        self.config.run.env.as_deref().or_else(configured)
+    }
+
     pub(super) fn check_qa(&self) -> Result<(), Failure> {
         let config = &self.config;
         if config.jira.base_url.is_some() && config.github.repo.is_some() {
@@ -261,6 +298,16 @@ impl Project {
                     format!("adapters has {adapter}, but [{adapter}] has no base_url"),
                 )
                 .hint("give it one, as in base_url.staging = \"https://…\""));
+        }
+        let critical =
+            config.coverage.critical_areas.iter().map(|it| ("coverage.critical_areas", it));
+        for (key, area) in critical.chain(config.graph.areas.values().map(|it| ("graph.areas", it)))
+        {
+            if let Some(problem) = problem_with_area(area) {
+                return Err(self
+                    .objection(key, problem)
+                    .hint("write it in lower case, with hyphens"));
+            }
         }
         for (table, target, unfit) in [
             ("web", &config.web, Strategy::WebSession),

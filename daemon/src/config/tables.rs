@@ -9,7 +9,7 @@ use xchecker_protocol::check::Rule;
 use xchecker_protocol::qa::Adapter;
 use xchecker_protocol::{Phase, Stage};
 
-use super::qa::{Ai, GitHub, Jira, Reporting, Run, Target};
+use super::qa::{Ai, Coverage, GitHub, Graph, Jira, Reporting, Run, Target};
 use super::values::{Bounded, Dollars, Glob, Temperature, Url};
 
 type Turns = Bounded<1, 50>;
@@ -39,6 +39,8 @@ table!(Config {
     ai: Ai,
     run: Run,
     reporting: Reporting,
+    coverage: Coverage,
+    graph: Graph,
 });
 
 table!(Defaults {

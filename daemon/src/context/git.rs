@@ -1,5 +1,4 @@
-//! Asks git for the latest commits. Without git or a repository there are none, which costs the
-//! ranking a little and is no fault.
+//! Asks git about the project, in ways that run none of its programs.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -31,7 +30,45 @@ fn git(project: &Project, args: &[&str]) -> Option<String> {
     output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
-/// The history of one commit.
+pub fn user_name(project: &Project) -> Option<String> {
+    Some(git(project, &["config", "user.name"])?.trim().to_owned()).filter(|name| !name.is_empty())
+}
+
+/// The files that differ within `A..B`, or else from where the work branched off `revision`,
+/// committed or not. `None` if git knows no such revision.
+pub fn changed_files(project: &Project, revision: &str) -> Option<Vec<String>> {
+    let filters = git(project, &["config", "--name-only", "--get-regexp", r"^filter\."]);
+    let off = filters.iter().flat_map(|names| names.lines()).chain(["core.fsmonitor"]);
+    let off: Vec<String> = off.flat_map(|name| ["-c".into(), format!("{name}=")]).collect();
+    let names = |args: &[&str]| {
+        git(
+            project,
+            &off.iter().map(String::as_str).chain(args.iter().copied()).collect::<Vec<_>>(),
+        )
+    };
+    let plain = [
+        "diff",
+        "--name-only",
+        "-z",
+        "--no-renames",
+        "--relative",
+        "--no-ext-diff",
+        "--no-textconv",
+        "--ignore-submodules=dirty",
+    ];
+    let listed = match revision.contains("..") {
+        true => names(&[&plain[..], &["--end-of-options", revision, "--"]].concat())?,
+        false => {
+            let base = names(&["merge-base", "--end-of-options", revision, "HEAD"])?;
+            names(&[&plain[..], &[base.trim(), "--"]].concat())?
+                + &names(&["ls-files", "-z", "--others", "--exclude-standard"])?
+        }
+    };
+    Some(listed.split_terminator('\0').map(str::to_owned).collect())
+}
+
+/// The history of one commit. Without git or a repository there is none, which costs the ranking
+/// a little and is no fault.
 #[derive(Debug, Default)]
 pub struct Log {
     head: Option<String>,

@@ -4,7 +4,7 @@ mod candidates;
 mod changes;
 mod choose;
 mod fill;
-mod git;
+pub mod git;
 mod history;
 mod index;
 mod layout;

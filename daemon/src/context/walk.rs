@@ -69,7 +69,7 @@ impl Stamp {
         Some(Self::of(&path.metadata().ok()?))
     }
 
-    fn of(metadata: &Metadata) -> Self {
+    pub fn of(metadata: &Metadata) -> Self {
         #[cfg(unix)]
         let changed = {
             use std::os::unix::fs::MetadataExt;

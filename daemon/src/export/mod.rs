@@ -2,18 +2,26 @@
 
 use pulldown_cmark::{CowStr, Event, Options, Parser, Tag, TagEnd};
 use xchecker_protocol::exchange::{Export, ExportFormat};
+use xchecker_protocol::task::Trace;
 use xchecker_protocol::{Failure, Phase, SpecId};
 
 use crate::config::Project;
+use crate::qa::graph::Atlas;
 use crate::spec::Snapshot;
 use crate::spec::outline::{Outline, spliced};
 use crate::trace;
 
 const PAGE: &str = include_str!("page.html");
 
-pub fn export(project: &Project, id: &SpecId, format: ExportFormat) -> Result<Export, Failure> {
+pub fn export(
+    atlas: &Atlas,
+    project: &Project,
+    id: &SpecId,
+    format: ExportFormat,
+) -> Result<Export, Failure> {
     let snapshot = Snapshot::of_existing(project, id)?;
-    let markdown = project.scanner.redact(&markdown(project, &snapshot)).into_owned();
+    let trace = trace::trace(atlas, project, &snapshot)?;
+    let markdown = project.scanner.redact(&markdown(&snapshot, &trace)).into_owned();
     let text = match format {
         ExportFormat::Markdown => markdown,
         // An id has no character that means anything in HTML.
@@ -24,7 +32,7 @@ pub fn export(project: &Project, id: &SpecId, format: ExportFormat) -> Result<Ex
     Ok(Export { spec_id: id.clone(), format, text })
 }
 
-fn markdown(project: &Project, snapshot: &Snapshot) -> String {
+fn markdown(snapshot: &Snapshot, trace: &Trace) -> String {
     let mut parts = vec![format!("# {}", snapshot.dir.id)];
     parts.extend(snapshot.idea().map(|idea| format!("## Idea\n\n{}", lowered(idea, 2))));
     for phase in Phase::ALL {
@@ -35,7 +43,6 @@ fn markdown(project: &Project, snapshot: &Snapshot) -> String {
         });
         parts.push(format!("{}{text}{}", title.unwrap_or_default(), stale.unwrap_or_default()));
     }
-    let trace = trace::trace(project, snapshot);
     parts.extend(
         (!trace.rows.is_empty())
             .then(|| format!("## State of the work\n\n{}", trace.to_markdown().trim_end())),

@@ -2,18 +2,20 @@
 
 mod policy;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use jiff::Timestamp;
 use xchecker_protocol::check::{Diagnostic, Severity};
+use xchecker_protocol::coverage::Standing;
 use xchecker_protocol::gate::{Condition, GateReport, GateRequest, LintLevel, Verdict};
 use xchecker_protocol::status::PhaseState;
-use xchecker_protocol::task::Coverage;
+use xchecker_protocol::task::{Coverage, TraceRow};
 use xchecker_protocol::text::{count, roughly};
 use xchecker_protocol::{Failure, Phase, SpecId};
 
 use self::policy::{Age, Policy};
 use crate::config::Project;
+use crate::qa::graph::Atlas;
 use crate::spec::outline::{self, Outline};
 use crate::spec::tasks::Plan;
 use crate::spec::{Engine, Snapshot};
@@ -24,14 +26,16 @@ const NAMED: usize = 5;
 
 pub fn gate(
     engine: &Engine,
+    atlas: &Atlas,
     project: &Project,
     request: &GateRequest,
 ) -> Result<GateReport, Failure> {
     let policy = Policy::of(project, request)?;
     let mut ids = store::named_or_all(&project.state_dir, request.spec_ids.clone())?;
-    ids.retain(|id| {
-        !request.spec_ids.is_empty() || !store::SpecDir::at(&project.state_dir, id).is_only_tested()
-    });
+    let takes_tickets = policy.require_verified || !request.spec_ids.is_empty();
+    ids.retain(|id| takes_tickets || !store::SpecDir::at(&project.state_dir, id).is_only_tested());
+    let needs_the_graph = policy.require_verified || policy.min_coverage.is_some();
+    let graph = atlas.of(project, if needs_the_graph { &ids } else { &[] })?;
     let mut findings: HashMap<SpecId, Vec<Diagnostic>> = HashMap::new();
     if policy.fail_on_lint != LintLevel::Never {
         for finding in engine.check(project, request.spec_ids.clone(), &[])?.diagnostics {
@@ -41,7 +45,10 @@ pub fn gate(
     let specs = parallel::map(&ids, |id| {
         let judged = match Snapshot::of(project, id) {
             Ok(snapshot) => {
-                judge(project, &policy, &snapshot, findings.get(id).map_or(&[], Vec::as_slice))
+                let spec = needs_the_graph.then(|| graph.spec(id).ok()).flatten();
+                let rows =
+                    spec.map(|spec| trace::rows(project, &snapshot, &spec)).unwrap_or_default();
+                judge(&policy, &snapshot, &rows, findings.get(id).map_or(&[], Vec::as_slice))
             }
             Err(error) => vec![condition(
                 "Readable",
@@ -89,19 +96,24 @@ fn condition(
 }
 
 fn judge(
-    project: &Project,
     policy: &Policy,
     snapshot: &Snapshot,
+    rows: &[TraceRow],
     findings: &[Diagnostic],
 ) -> Vec<Judged> {
+    let verified = policy.require_verified.then(|| verified(&snapshot.dir.id, rows));
+    if verified.is_some() && snapshot.dir.is_only_tested() {
+        return verified.into_iter().collect();
+    }
     let conditions = [
         Some(phases(snapshot, policy.min_phase)),
         policy.fail_on_pending_fixups.then(|| fixups(snapshot)),
         policy.max_phase_age.as_ref().map(|most| age(snapshot, most)),
         (policy.fail_on_lint != LintLevel::Never).then(|| lint(findings, policy.fail_on_lint)),
-        policy.min_coverage.map(|least| coverage(project, snapshot, least)),
+        policy.min_coverage.map(|least| coverage(rows, least)),
         policy.require_approval.then(|| approval(snapshot, policy.min_phase)),
         policy.require_tasks_done.then(|| tasks(snapshot)),
+        verified,
     ];
     conditions.into_iter().flatten().collect()
 }
@@ -197,8 +209,30 @@ fn lint(findings: &[Diagnostic], level: LintLevel) -> Judged {
     )
 }
 
-fn coverage(project: &Project, snapshot: &Snapshot, least: u8) -> Judged {
-    let rows = trace::trace(project, snapshot).rows;
+fn verified(id: &SpecId, rows: &[TraceRow]) -> Judged {
+    let mut unverified: BTreeMap<_, Vec<String>> = BTreeMap::new();
+    for row in rows.iter().filter(|row| row.proof.status != Standing::Verified) {
+        unverified
+            .entry((row.proof.status, row.proof.in_a_word()))
+            .or_default()
+            .push(row.criterion.clone());
+    }
+    let reasons =
+        unverified.iter().map(|((status, why), ids)| format!("{}: {status} ({why})", some_of(ids)));
+    let none = rows
+        .is_empty()
+        .then(|| format!("there are no criteria to verify; see `xc qa coverage {id}`"));
+    let verified = rows.len() - unverified.values().map(Vec::len).sum::<usize>();
+    condition(
+        "Verified criteria",
+        "Each criterion has a scenario that has passed lately, and none that is failing",
+        verified.to_string(),
+        rows.len().to_string(),
+        reasons.chain(none).collect(),
+    )
+}
+
+fn coverage(rows: &[TraceRow], least: u8) -> Judged {
     let uncovered: Vec<String> = rows
         .iter()
         .filter(|row| row.state == Coverage::Uncovered)

@@ -20,6 +20,7 @@ pub struct Policy {
     pub min_coverage: Option<u8>,
     pub require_approval: bool,
     pub require_tasks_done: bool,
+    pub require_verified: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -32,6 +33,7 @@ struct File {
     min_coverage: Option<u8>,
     require_approval: Option<bool>,
     require_tasks_done: Option<bool>,
+    require_verified: Option<bool>,
 }
 
 /// The xchecker CLI wants `Tasks`.
@@ -114,6 +116,10 @@ impl Policy {
             require_tasks_done: request
                 .require_tasks_done
                 .or(file.require_tasks_done)
+                .unwrap_or_default(),
+            require_verified: request
+                .require_verified
+                .or(file.require_verified)
                 .unwrap_or_default(),
         })
     }

@@ -31,6 +31,7 @@ pub use self::leases::{LeaseRequest, Presence};
 use self::scheduler::{Message, Scheduler};
 use self::worker::Worker;
 use crate::config::{Project, ProviderKind};
+use crate::qa::graph::Atlas;
 use crate::spec::Engine;
 use crate::store::SpecLock;
 
@@ -81,6 +82,7 @@ pub fn run_alone(engine: Arc<Engine>, work: Work, holder: &str) -> Result<RunRep
     )?);
     Ok(Worker {
         engine,
+        atlas: Arc::default(),
         work: Box::new(work),
         lock,
         cancel: Default::default(),
@@ -104,7 +106,7 @@ pub struct Jobs {
 }
 
 impl Jobs {
-    pub fn start(engine: Arc<Engine>, location: Location, role: Role) -> Self {
+    pub fn start(engine: Arc<Engine>, atlas: Arc<Atlas>, location: Location, role: Role) -> Self {
         let (messages, inbox) = mpsc::channel();
         let (publish_load, load) = watch::channel(Load::default());
         let (runtime, to_self) = (Handle::current(), messages.clone());
@@ -114,8 +116,17 @@ impl Jobs {
                 Role::Private => History::default(),
             };
             let (leases, jobs) = (Leases::new(location.state_dir), Default::default());
-            Scheduler { engine, runtime, to_self, load: publish_load, history, leases, jobs }
-                .run(&inbox);
+            Scheduler {
+                engine,
+                atlas,
+                runtime,
+                to_self,
+                load: publish_load,
+                history,
+                leases,
+                jobs,
+            }
+            .run(&inbox);
         });
         Self { messages, load }
     }

@@ -22,6 +22,7 @@ use super::leases::{LeaseRequest, Leases, Presence};
 use super::queue::{Limits, Queue, Ticket};
 use super::worker::Worker;
 use super::{Load, Work};
+use crate::qa::graph::Atlas;
 use crate::spec::Engine;
 use crate::store::{SpecLock, lock};
 
@@ -60,6 +61,7 @@ struct Running {
 
 pub struct Scheduler {
     pub engine: Arc<Engine>,
+    pub atlas: Arc<Atlas>,
     pub runtime: Handle,
     pub to_self: Sender<Message>,
     pub load: watch::Sender<Load>,
@@ -278,7 +280,14 @@ impl Scheduler {
             .insert(id, Running { cancel: cancel.clone(), lock: Arc::downgrade(&lock) });
         self.history.start(id);
 
-        let worker = Worker { engine: self.engine.clone(), work, lock, cancel, log };
+        let worker = Worker {
+            engine: self.engine.clone(),
+            atlas: self.atlas.clone(),
+            work,
+            lock,
+            cancel,
+            log,
+        };
         let to_self = self.to_self.clone();
         self.runtime
             .spawn_blocking(move || drop(to_self.send(Message::Ended(id, Box::new(worker.run())))));

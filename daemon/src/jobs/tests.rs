@@ -25,7 +25,7 @@ async fn report(jobs: &Jobs, id: JobId) -> RunReport {
 async fn a_job_whose_lease_has_run_out_is_cancelled_before_the_next_has_the_spec() {
     let (dir, project) = sample::project();
     let location = Location::in_project(dir.path().to_owned(), None);
-    let jobs = Jobs::start(Arc::default(), location, Role::Private);
+    let jobs = Jobs::start(Arc::default(), Arc::default(), location, Role::Private);
     let request = RunRequest { goal: Goal::Through(Phase::Requirements), ..sample::request() };
 
     let mut stuck = project.clone();

@@ -11,9 +11,10 @@ use xchecker_protocol::job::{Goal, RunReport};
 
 use super::Work;
 use super::events::EventLog;
-use crate::qa;
+use crate::qa::graph::Atlas;
 use crate::spec::{Engine, Run};
 use crate::store::{SpecLock, SpecWriter};
+use crate::{qa, trace};
 
 /// Timers stand still while a laptop sleeps and leases do not, so even a long one is renewed often.
 const RENEWALS: std::ops::RangeInclusive<Duration> =
@@ -21,6 +22,7 @@ const RENEWALS: std::ops::RangeInclusive<Duration> =
 
 pub struct Worker {
     pub engine: Arc<Engine>,
+    pub atlas: Arc<Atlas>,
     pub work: Box<Work>,
     pub lock: Arc<SpecLock>,
     pub cancel: CancellationToken,
@@ -47,17 +49,30 @@ impl Worker {
         let run = async {
             match &request.goal {
                 Goal::Qa(qa) => {
-                    qa::Job::new(engine, project, &spec, (request, qa), cancel, &on_event)
-                        .execute()
-                        .await
+                    qa::Job::new(
+                        (engine, &self.atlas),
+                        project,
+                        &spec,
+                        (request, qa),
+                        cancel,
+                        &on_event,
+                    )
+                    .execute()
+                    .await
                 }
                 _ => Run::new(engine, project, &spec, request, cancel, &on_event).execute().await,
             }
         };
-        tokio::select! {
-            report = run => Ok(report),
+        let report = tokio::select! {
+            report = run => report,
             never = self.keep_renewing() => match never {},
+        };
+        if let Err(failure) = trace::update_handover(&self.atlas, project, &spec) {
+            tracing::warn!(%failure, "cannot put the verdicts in the final document");
         }
+        let reruns = report.qa.iter().flat_map(|qa| qa.reruns.keys());
+        reruns.for_each(|id| trace::update_handover_of(&self.atlas, project, id));
+        Ok(report)
     }
 
     /// It shares the run's thread, so the lease of a job that is stuck runs out.

@@ -1,26 +1,32 @@
 //! The exec step: runs the tests, settles why each failure has failed, and records the verdicts.
 
+use std::borrow::Cow;
+
 use jiff::Timestamp;
 use jiff::tz::Offset;
 use xchecker_protocol::text::count;
-use xchecker_protocol::verdict::{Class, Confidence, Decider, Heal, Judgement, TestRun, Verdicts};
+use xchecker_protocol::verdict::{
+    Basis, Class, Confidence, Decider, Heal, Judgement, TestRun, Verdicts,
+};
 use xchecker_protocol::{Failure, FailureKind};
 
 use super::classify::model::{self, Change, Question};
-use super::folder::{self, REMEMBERED, STATUS, Status};
+use super::graph::{Graph, Spec, Words};
+use super::runs::{self, REMEMBERED};
+use super::scenario::Scenario;
 use super::step::Step;
 use super::story::Story;
 use super::suite::Suite;
 use super::trial::{Trial, Tried};
-use super::{classify, feature, junit, scenario};
+use super::{classify, feature, folder, junit};
 use crate::config::Project;
-use crate::store::{Hash, SpecDir, files, stamp};
+use crate::store::{Hash, SpecDir, stamp};
 
 const MAX_CHANGES: usize = 3;
 const MAX_PAGE_BYTES: usize = 6000;
 const MAX_CALLS: usize = 8;
 const MAX_BODY_BYTES: usize = 400;
-/// Of one scenario's, in `status.json`.
+/// Of one scenario's, in the run's file.
 const MAX_VIOLATIONS: usize = 10;
 
 /// A trial, and the verdicts that were recorded for it. Tests and judgements are in one order.
@@ -63,45 +69,51 @@ pub fn outcome(verdicts: &Verdicts) -> Result<(), Failure> {
     }
 }
 
-pub async fn record(
+/// The verdicts on a trial of any spec's tests.
+pub async fn judge(
     step: &mut Step<'_>,
     trial: &Trial,
     heals: Vec<Heal>,
-) -> Result<Vec<Judgement>, Failure> {
-    let (job, at) = (step.job, Timestamp::now());
-    let mut status = Status::read(job.spec)?;
+) -> Result<TestRun, Failure> {
+    let (job, at, spec) = (step.job, Timestamp::now(), &trial.suite.spec);
+    let earlier = runs::recent(spec)?;
+    let run_id = stamp::after(earlier.first().and_then(|run| stamp::parse(&run.run_id)));
     let mut judgements: Vec<Judgement> =
-        trial.tests.iter().map(|test| judgement(job.project, trial, test, &status, at)).collect();
-    match settle(step, trial, &mut judgements, &status).await {
-        Err(failure) if failure.kind != FailureKind::Cancelled => {
-            step.warn(format!("rules alone have judged this run: {}", failure.message))
+        trial.tests.iter().map(|test| judgement(job.project, trial, test, &earlier, at)).collect();
+    if judgements.iter().any(|it| it.class.is_a_failure()) {
+        let graph = job.graph()?;
+        let own = graph.spec(&spec.id)?;
+        judgements.iter_mut().for_each(|it| own.correct(&run_id, it));
+        let changes = later_changes(job.project, &graph, &own, &judgements);
+        match settle(step, trial, &mut judgements, &earlier, &changes).await {
+            Err(failure) if failure.kind != FailureKind::Cancelled => {
+                step.warn(format!("rules alone have judged this run: {}", failure.message))
+            }
+            settled => settled?,
         }
-        settled => settled?,
     }
-    let mut verdicts = classify::verdicts(
-        judgements,
-        &trial.errors,
-        job.project.config.ai.confidence_threshold,
-        &trial.scrubber,
-    );
+    let threshold = job.project.config.ai.confidence_threshold;
+    let mut verdicts = classify::verdicts(judgements, &trial.errors, threshold, &trial.scrubber);
     verdicts.errors.iter_mut().for_each(|error| *error = job.project.fit_to_commit(error));
-    let latest = status.runs.first().and_then(|run| stamp::parse(&run.run_id));
     let env = job.project.environment(trial.suite.adapter)?.0.to_owned();
-    let run = TestRun {
-        run_id: stamp::after(latest),
+    Ok(TestRun {
+        run_id,
         at,
         env,
         grep: trial.grep.clone(),
         verdicts,
         heals,
         suite: trial.suite.hash(),
-    };
+    })
+}
 
-    let junit = folder::save_private(
-        job.spec,
-        &format!("{}/junit.xml", run.run_id),
-        junit::render(&job.spec.id, &run).as_bytes(),
-    )?;
+pub async fn record(
+    step: &mut Step<'_>,
+    trial: &Trial,
+    heals: Vec<Heal>,
+) -> Result<Vec<Judgement>, Failure> {
+    let (job, run) = (step.job, judge(step, trial, heals).await?);
+    let junit = junit::save(job.spec, &run)?;
     for (test, number) in
         trial.tests.iter().zip(1..).filter(|(test, _)| test.ruling.class.is_a_failure())
     {
@@ -115,18 +127,7 @@ pub async fn record(
             folder::save_private(job.spec, &format!("{}/{number}.png", run.run_id), picture)?;
         }
     }
-    status.runs.insert(0, run.clone());
-    status.runs.truncate(REMEMBERED);
-    step.save(STATUS, &folder::pretty(&status))?;
-    let runs = job.spec.path.join(folder::path("runs"));
-    let is_forgotten = |name: &String| {
-        stamp::parse(name).is_some() && status.runs.iter().all(|run| run.run_id != *name)
-    };
-    files::names_in(&runs)?
-        .into_iter()
-        .filter(is_forgotten)
-        .for_each(|name| drop(std::fs::remove_dir_all(runs.join(name))));
-
+    runs::save(step, &run)?;
     step.receipt.failure = outcome(&run.verdicts).err();
     let judgements = run.verdicts.scenarios.clone();
     job.found(|report| (report.run, report.junit) = (Some(run), Some(junit)));
@@ -137,13 +138,12 @@ fn judgement(
     project: &Project,
     trial: &Trial,
     test: &Tried,
-    status: &Status,
+    runs: &[TestRun],
     at: Timestamp,
 ) -> Judgement {
     let (judgement, scenario) =
         (classify::judgement(&test.case, &test.ruling, &trial.scrubber), trial.scenario(test));
-    let earlier = status
-        .runs
+    let earlier = runs
         .iter()
         .take(REMEMBERED - 1)
         .flat_map(|run| &run.verdicts.scenarios)
@@ -156,8 +156,11 @@ fn judgement(
     let mut violations = test.violations.clone();
     violations.dedup();
     violations.truncate(MAX_VIOLATIONS);
+    let evidence = project.fit_to_commit(&judgement.evidence);
     Judgement {
-        evidence: project.fit_to_commit(&judgement.evidence),
+        basis: scenario
+            .map(|it| basis(&trial.suite, it, judgement.class.is_a_failure().then_some(&evidence))),
+        evidence,
         criteria: scenario
             .into_iter()
             .flat_map(|it| it.criteria(&trial.suite.story))
@@ -172,28 +175,41 @@ fn judgement(
     }
 }
 
+/// Running old scenarios again proves nothing of a criterion that has been reworded under them.
+fn basis(suite: &Suite, scenario: &Scenario, failure: Option<&String>) -> Basis {
+    let (Words { name, steps }, agreed) = (scenario.words(), &suite.meta.agreed);
+    let criteria = scenario.criteria(&suite.story).map(|it| {
+        agreed
+            .criteria
+            .get(&it.id)
+            .copied()
+            .filter(|_| agreed.steps.contains(&steps))
+            .unwrap_or(it.digest())
+    });
+    let symptom =
+        failure.map(|evidence| Hash::of_bytes(format!("{steps}{}", lasting(evidence))).digest());
+    Basis { name, steps, criteria: criteria.collect(), symptom }
+}
+
+/// Counts of retries and unique names differ from run to run.
+fn lasting(evidence: &str) -> Cow<'_, str> {
+    pattern!(r"\d+ ×|\d{6,}|\d+ms").replace_all(evidence, "")
+}
+
+fn could_be_meant(test: &Judgement) -> bool {
+    use Class::{ContractDrift, RealBug, SelectorDrift, TestBug, Unclassified};
+    test.decided_by == Decider::Rule
+        && matches!(test.class, RealBug | ContractDrift | TestBug | SelectorDrift | Unclassified)
+}
+
 /// Asks a model about what rules are unsure of, and what a later ticket may have meant to change.
 async fn settle(
     step: &mut Step<'_>,
     trial: &Trial,
     judgements: &mut [Judgement],
-    status: &Status,
+    runs: &[TestRun],
+    changes: &[Change],
 ) -> Result<(), Failure> {
-    let could_be_meant = |class| {
-        matches!(
-            class,
-            Class::RealBug
-                | Class::ContractDrift
-                | Class::TestBug
-                | Class::SelectorDrift
-                | Class::Unclassified
-        )
-    };
-    let changes = if judgements.iter().any(|it| could_be_meant(it.class)) {
-        later_changes(step.job.project, trial)
-    } else {
-        Vec::new()
-    };
     let basis =
         format!("{}{}{}", trial.suite.hash(), trial.suite.story.text, folder::pretty(&changes));
     let mut open = Vec::new();
@@ -201,15 +217,14 @@ async fn settle(
         trial.tests.iter().zip(judgements).filter(|(_, it)| it.class.is_a_failure())
     {
         if judgement.confidence == Confidence::High
-            && (changes.is_empty() || !could_be_meant(judgement.class))
+            && (changes.is_empty() || !could_be_meant(judgement))
         {
             continue;
         }
-        // Counts of retries and unique names differ from run to run.
-        let lasting = pattern!(r"\d+ ×|\d{6,}|\d+ms").replace_all(&judgement.evidence, "");
+        let lasting = lasting(&judgement.evidence);
         judgement.signature =
             Some(Hash::of_bytes(format!("{basis}{}{lasting}", judgement.title)).prefix(16));
-        let mut earlier = status.runs.iter().flat_map(|run| &run.verdicts.scenarios);
+        let mut earlier = runs.iter().flat_map(|run| &run.verdicts.scenarios);
         match earlier.find(|it| it.signature == judgement.signature) {
             Some(Judgement { class, confidence, evidence, decided_by, outdated_by, .. }) => {
                 (judgement.class, judgement.confidence, judgement.decided_by) =
@@ -223,7 +238,7 @@ async fn settle(
     if open.is_empty() {
         return Ok(());
     }
-    let consulted = model::consult(step, &trial.suite.story.text, &changes, &mut open).await;
+    let consulted = model::consult(step, &trial.suite.story.text, changes, &mut open).await;
     // What a model has not answered is asked again next time.
     open.iter_mut()
         .filter(|(_, it)| consulted.is_err() && it.decided_by == Decider::Rule)
@@ -255,23 +270,30 @@ pub fn question(trial: &Trial, test: &Tried, evidence: String) -> Question {
     }
 }
 
-/// The latest tickets that have changed one of the suite's areas since its tests were written.
-fn later_changes(project: &Project, Trial { suite, scenarios, .. }: &Trial) -> Vec<Change> {
-    let areas = [suite.meta.areas.clone(), scenario::areas(scenarios)].concat();
-    let mut others = folder::all_meta(project);
-    others.retain(|(spec, meta)| {
-        let is_later = meta
-            .ticket
-            .as_ref()
-            .zip(suite.meta.script)
-            .is_some_and(|(ticket, made)| ticket.changed_at > made.at);
-        is_later && spec.id != suite.spec.id && meta.areas.iter().any(|area| areas.contains(area))
+/// The latest specs that have modified a failing scenario's area since its test was written.
+fn later_changes(
+    project: &Project,
+    graph: &Graph<'_>,
+    own: &Spec<'_>,
+    tests: &[Judgement],
+) -> Vec<Change> {
+    let failing: Vec<_> =
+        tests.iter().filter(|it| could_be_meant(it)).filter_map(|it| it.basis.as_ref()).collect();
+    let failing = own
+        .scenarios
+        .iter()
+        .filter(|it| failing.iter().any(|test| test.name == it.scenario.words.name));
+    let areas: Vec<&String> = failing.flat_map(|it| &it.areas).collect();
+    let mut others = graph.specs();
+    others.retain(|other| {
+        let is_later =
+            own.subject.scripted_at.is_some_and(|at| other.subject.ticket.changed_at > Some(at));
+        is_later && other.id != own.id && other.areas.iter().any(|area| areas.contains(&area))
     });
-    others.sort_by_key(|(_, meta)| {
-        std::cmp::Reverse(meta.ticket.as_ref().map(|ticket| ticket.changed_at))
-    });
-    let change = |(spec, _): &(SpecDir, _)| {
-        Some(Change { story: Story::of(spec).ok()?.text, id: spec.id.to_string() })
+    others.sort_by_key(|other| std::cmp::Reverse(other.subject.ticket.changed_at));
+    let change = |other: &Spec<'_>| {
+        let story = Story::of(&SpecDir::at(&project.state_dir, other.id)).ok()?;
+        Some(Change { story: story.text, id: other.id.to_string() })
     };
     others.iter().filter_map(change).take(MAX_CHANGES).collect()
 }

@@ -7,7 +7,7 @@ use xchecker_protocol::history::Origin;
 use xchecker_protocol::qa::Adapter;
 
 use super::author::{self, Commission, Finding};
-use super::folder::{self, FEATURE, Made};
+use super::folder::{Agreed, FEATURE, Made};
 use super::scenario::{self, Scenario};
 use super::step::Step;
 use super::suite::{Files, Suite};
@@ -42,7 +42,7 @@ pub async fn write(step: &mut Step<'_>) -> Result<(), Failure> {
         story => suite.story.with_ids(),
         example => &suite.story.criteria[0].id,
         adapter => if suite.adapter == Adapter::Web { "web" } else { "http" },
-        areas => Serde(folder::known_areas(job.project)),
+        areas => Serde(job.graph()?.area_names()),
         roles => Serde(&roles),
         current => Serde(&current),
     };
@@ -56,11 +56,7 @@ pub async fn write(step: &mut Step<'_>) -> Result<(), Failure> {
     let gates = async |_: &Step<'_>, files: &Files| {
         let (text, old) = (&files[FEATURE], revised.unwrap_or_default());
         let mut findings = check(&suite, &roles, text).err().unwrap_or_default();
-        let added =
-            EXCUSES.into_iter().filter(|tag| text.matches(tag).count() > old.matches(tag).count());
-        findings.extend(
-            added.map(|tag| Finding::new(FEATURE, 1, format!("only a person may add {tag}"))),
-        );
+        findings.extend(added_excuses(FEATURE, old, text));
         Ok((!findings.is_empty()).then_some((0, findings)))
     };
     let files = author::compose(step, commission, gates).await?;
@@ -68,11 +64,22 @@ pub async fn write(step: &mut Step<'_>) -> Result<(), Failure> {
     conclude(step, suite.clone(), &files[FEATURE])
 }
 
+pub fn added_excuses(file: &str, old: &str, new: &str) -> Vec<Finding> {
+    let added =
+        EXCUSES.into_iter().filter(|tag| new.matches(tag).count() > old.matches(tag).count());
+    added.map(|tag| Finding::new(file, 1, format!("only a person may add {tag}"))).collect()
+}
+
 /// Records that `text` is the feature of the story as it is now. Fails unless it is sound.
 pub fn conclude(step: &Step<'_>, mut suite: Suite, text: &str) -> Result<(), Failure> {
     let checked = check(&suite, &suite.roles(step.job.project), text);
     suite.unless_any(checked.as_ref().err().map_or(&[], Vec::as_slice))?;
-    let areas = scenario::areas(&checked.unwrap_or_default());
+    let scenarios = checked.unwrap_or_default();
+    suite.meta.agreed = Agreed {
+        criteria: suite.story.criteria.iter().map(|it| (it.id.clone(), it.digest())).collect(),
+        steps: scenarios.iter().map(|it| it.words().steps).collect(),
+    };
+    let areas = scenario::areas(&scenarios);
     if !areas.is_empty() {
         suite.meta.areas = areas;
     }

@@ -3,10 +3,10 @@
 use jiff::{SignedDuration, Timestamp};
 use minijinja::context;
 use serde::Deserialize;
-use xchecker_protocol::Failure;
 use xchecker_protocol::history::Origin;
 use xchecker_protocol::job::Outcome;
 use xchecker_protocol::ticket::Ticket;
+use xchecker_protocol::{Failure, Stage};
 
 use super::classify::page::words;
 use super::folder::{self, Fetched, Meta, STORY};
@@ -33,7 +33,9 @@ pub async fn fetch(step: &mut Step<'_>, is_asked_for: bool) -> Result<(), Failur
         super::ticket_of(job.project, &meta, job.spec.id.as_str(), job.qa).unwrap_or_default();
     let known = meta.ticket.take().filter(|_| current.is_some() && !job.request.fresh);
     let is_recent = |known: &Fetched| {
-        known.key.eq_ignore_ascii_case(&key) && now.duration_since(known.fetched_at) < REUSED_FOR
+        let fetched_at = folder::last_success(job.spec, Stage::Fetch);
+        known.key.eq_ignore_ascii_case(&key)
+            && fetched_at.is_some_and(|at| now.duration_since(at) < REUSED_FOR)
     };
     if !is_asked_for && known.as_ref().is_some_and(is_recent) && Story::of(job.spec).is_ok() {
         return Ok(());
@@ -58,8 +60,7 @@ pub async fn fetch(step: &mut Step<'_>, is_asked_for: bool) -> Result<(), Failur
     }
     let (Ticket { key, url, assignee, links, .. }, changed_at) =
         (ticket, unchanged.map_or(now, |known| known.changed_at));
-    meta.ticket =
-        Some(Fetched { key, url, assignee, links, text: hash, fetched_at: now, changed_at });
+    meta.ticket = Some(Fetched { key, url, assignee, links, text: hash, changed_at });
     meta.adapter = job.qa.adapter.or(meta.adapter);
     meta.save(job.spec)?;
     Story::of(job.spec).map(drop)
@@ -72,7 +73,7 @@ async fn story_of(
     current: Option<&str>,
 ) -> Result<(String, Vec<String>), Failure> {
     let (prose, listed) = story::split(text);
-    let mut areas = folder::known_areas(step.job.project);
+    let mut areas = step.job.graph()?.area_names();
     let mut criteria: Vec<String> = listed.into_iter().map(|(_, text)| text).collect();
     // The criteria of a spec with requirements are those.
     let has_requirements =

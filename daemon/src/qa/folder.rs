@@ -1,27 +1,24 @@
-//! A spec's `qa/` folder: what is remembered between steps, the verdicts, and the receipts.
+//! A spec's `qa/` folder: what is remembered between steps, and the receipts.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use jiff::Timestamp;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use xchecker_protocol::qa::{Adapter, QaLog, QaReceipt};
 use xchecker_protocol::ticket::{Link, Person};
-use xchecker_protocol::verdict::TestRun;
-use xchecker_protocol::{Failure, SpecId};
+use xchecker_protocol::verdict::Digest;
+use xchecker_protocol::{Failure, SpecId, Stage};
 
 use crate::config::Project;
-use crate::store::{self, Hash, SchemaVersion, SpecDir, SpecWriter, files, stamp};
+use crate::store::{Hash, SchemaVersion, SpecDir, SpecWriter, files, stamp};
 
 pub const QA: &str = "qa";
 pub const STORY: &str = "story.md";
 pub const FEATURE: &str = "test.feature";
 pub const EXPLORED: &str = "explore.feature";
 pub const TESTS: &str = "tests.spec.ts";
-pub const STATUS: &str = "status.json";
-const META: &str = "meta.json";
-/// Of runs, in `status.json` and in `runs/`.
-pub const REMEMBERED: usize = 20;
+pub const META: &str = "meta.json";
 
 /// Within the spec's folder.
 pub fn path(name: &str) -> String {
@@ -30,11 +27,6 @@ pub fn path(name: &str) -> String {
 
 pub fn pretty(value: &impl Serialize) -> String {
     format!("{:#}\n", serde_json::json!(value))
-}
-
-fn read<T: DeserializeOwned + Default>(spec: &SpecDir, name: &str) -> Result<T, Failure> {
-    let corrupt = |problem| Failure::failed(problem).hint("restore it from git, or delete it");
-    Ok(spec.json(&path(name)).map_err(corrupt)?.unwrap_or_default())
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -46,6 +38,15 @@ pub struct Meta {
     pub areas: Vec<String>,
     pub feature: Option<Made>,
     pub script: Option<Made>,
+    #[serde(default)]
+    pub agreed: Agreed,
+}
+
+/// The criteria and the scenarios' steps as they were when they were last known to agree.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Agreed {
+    pub criteria: BTreeMap<String, Digest>,
+    pub steps: BTreeSet<Digest>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -56,7 +57,6 @@ pub struct Fetched {
     pub links: Vec<Link>,
     /// Of its title and body.
     pub text: Hash,
-    pub fetched_at: Timestamp,
     /// When its text was first seen as it is.
     pub changed_at: Timestamp,
 }
@@ -80,7 +80,8 @@ impl Made {
 
 impl Meta {
     pub fn read(spec: &SpecDir) -> Result<Self, Failure> {
-        read(spec, META)
+        let corrupt = |problem| Failure::failed(problem).hint("restore it from git, or delete it");
+        Ok(spec.json(&path(META)).map_err(corrupt)?.unwrap_or_default())
     }
 
     pub fn save(&self, spec: &SpecWriter) -> Result<(), Failure> {
@@ -99,35 +100,6 @@ impl Meta {
     }
 }
 
-/// Of every spec with a `qa/` folder, unless it cannot be read.
-pub fn all_meta(project: &Project) -> Vec<(SpecDir, Meta)> {
-    let ids = store::spec_ids(&project.state_dir).unwrap_or_default();
-    let specs = ids.iter().map(|id| SpecDir::at(&project.state_dir, id));
-    let tested = specs.filter(|spec| spec.path.join(QA).is_dir());
-    tested.filter_map(|spec| Meta::read(&spec).ok().map(|meta| (spec, meta))).collect()
-}
-
-pub fn known_areas(project: &Project) -> Vec<String> {
-    let mut areas: Vec<String> =
-        all_meta(project).into_iter().flat_map(|(_, meta)| meta.areas).collect();
-    areas.sort();
-    areas.dedup();
-    areas
-}
-
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Status {
-    schema_version: SchemaVersion,
-    /// Newest first.
-    pub runs: Vec<TestRun>,
-}
-
-impl Status {
-    pub fn read(spec: &SpecDir) -> Result<Self, Failure> {
-        read(spec, STATUS)
-    }
-}
-
 /// Writes a file in `runs/`, which git ignores. Returns its path.
 pub fn save_private(spec: &SpecWriter, name: &str, bytes: &[u8]) -> Result<PathBuf, Failure> {
     files::create_ignored_dir(&spec.path.join(path("runs")))?;
@@ -143,6 +115,14 @@ pub fn record(spec: &SpecWriter, receipt: &QaReceipt) -> Result<String, Failure>
         .map_err(|error| Failure::failed(error.to_string()))?;
     spec.write(&path(&format!("receipts/{id}.json")), text.as_bytes())?;
     Ok(id)
+}
+
+/// When the step last ended, if it succeeded then.
+pub fn last_success(spec: &SpecDir, step: Stage) -> Option<Timestamp> {
+    let names = files::names_in(&spec.path.join(path("receipts"))).ok()?;
+    let latest = names.into_iter().filter(|name| name.starts_with(&format!("{step}-"))).max()?;
+    let receipt: QaReceipt = spec.json(&path(&format!("receipts/{latest}"))).ok()??;
+    (receipt.exit_code == 0).then_some(receipt.emitted_at)
 }
 
 /// A receipt that cannot be read is passed over.

@@ -8,6 +8,7 @@ use xchecker_protocol::qa::{Adapter, OperationFilter};
 
 use super::contract::{Document, Operation};
 use super::folder::{self, FEATURE, Meta, STORY};
+use super::graph::slug;
 use super::step::Step;
 use super::story::Story;
 use super::suite::Suite;
@@ -135,9 +136,6 @@ fn gherkin<'a>(
     cases: impl Iterator<Item = (&'a Case, &'a str)>,
     role: Option<&String>,
 ) -> String {
-    let slug = |name: &str| {
-        pattern!("[^a-z0-9]+").replace_all(&name.to_lowercase(), "-").trim_matches('-').to_owned()
-    };
     let area = |operation: &Operation<'_>| {
         operation.tags().chain(operation.path.split('/')).map(slug).find(|slug| !slug.is_empty())
     };

@@ -42,6 +42,12 @@ pub fn init(
     }
     playwright_project(&configured, &mut done)?;
     variables(&configured, &mut done)?;
+    let workflow = project.root.join(".github/workflows/xchecker-graph.yml");
+    append(
+        &workflow,
+        if workflow.exists() { "" } else { include_str!("scaffold/graph.yml") },
+        &mut done,
+    )?;
     done.install_in = Tools::find(&configured).is_err().then(|| project.state_dir.clone());
     if let Some(place) = configured
         .config

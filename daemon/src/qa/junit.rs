@@ -2,8 +2,12 @@
 
 use std::fmt::Write;
 
-use xchecker_protocol::SpecId;
+use std::path::PathBuf;
+
+use super::folder;
+use crate::store::SpecWriter;
 use xchecker_protocol::verdict::{Class, Judgement, TestRun};
+use xchecker_protocol::{Failure, SpecId};
 
 fn escaped(text: &str) -> String {
     let mut safe = String::new();
@@ -29,7 +33,16 @@ fn element(scenario: &Judgement) -> Option<&'static str> {
     }
 }
 
-pub fn render(id: &SpecId, run: &TestRun) -> String {
+/// Among the run's evidence. Returns its path.
+pub fn save(spec: &SpecWriter, run: &TestRun) -> Result<PathBuf, Failure> {
+    folder::save_private(
+        spec,
+        &format!("{}/junit.xml", run.run_id),
+        render(&spec.id, run).as_bytes(),
+    )
+}
+
+fn render(id: &SpecId, run: &TestRun) -> String {
     let (scenarios, errors) = (&run.verdicts.scenarios, &run.verdicts.errors);
     let with = |name| scenarios.iter().filter(|it| element(it) == Some(name)).count();
     let seconds = |ms: u64| ms as f64 / 1e3;

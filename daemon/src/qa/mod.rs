@@ -5,12 +5,15 @@ mod author;
 mod bench;
 mod classify;
 pub mod contract;
+mod draft;
+mod enrich;
 mod exec;
 mod explore;
 mod feature;
 mod fetch;
 mod folder;
 mod from_openapi;
+pub mod graph;
 mod heal;
 pub mod health;
 pub mod init;
@@ -19,7 +22,10 @@ mod lint;
 mod playwright;
 mod promote;
 mod prompt;
+mod proposals;
 mod report;
+mod rerun;
+mod runs;
 mod scenario;
 mod script;
 mod scrub;
@@ -33,7 +39,7 @@ use std::cell::RefCell;
 use std::path::Path;
 
 use tokio_util::sync::CancellationToken;
-use xchecker_protocol::job::{EventKind, RunReport, RunRequest};
+use xchecker_protocol::job::{EventKind, Outcome, PhaseReport, RunReport, RunRequest};
 use xchecker_protocol::qa::{QaReport, QaRequest, QaStep};
 use xchecker_protocol::{Failure, Stage, text};
 
@@ -41,6 +47,7 @@ use self::bench::Tools;
 pub use self::classify::classify_file;
 use self::folder::Meta;
 pub use self::folder::log;
+use self::graph::{Atlas, Event, Graph};
 use self::scrub::Scrubber;
 use crate::config::{Project, ProviderKind};
 use crate::llm::{Allowance, Provider};
@@ -85,13 +92,18 @@ pub fn admit(
         QaStep::Fetch
         | QaStep::Report
         | QaStep::Accept { .. }
+        | QaStep::Adopt { .. }
         | QaStep::Feature { from_openapi: Some(_) } => return Ok(None),
+        QaStep::Draft => (Stage::Draft, false),
+        QaStep::Enrich => (Stage::Enrich, false),
         QaStep::Feature { .. } => (Stage::Feature, false),
         QaStep::Explore { .. } => (Stage::Explore, false),
         QaStep::Run { .. } | QaStep::Script | QaStep::Promote { .. } => (Stage::Script, true),
         QaStep::Exec { .. } | QaStep::Heal { .. } => (Stage::Exec, true),
     };
-    meta.adapter(project, qa.adapter)?;
+    if !matches!(stage, Stage::Draft | Stage::Enrich) {
+        meta.adapter(project, qa.adapter)?;
+    }
     if needs_playwright {
         Tools::find(project)?;
     }
@@ -107,6 +119,7 @@ fn ticket_of(project: &Project, meta: &Meta, id: &str, qa: &QaRequest) -> Option
 /// All that a job works with. It blocks on files, so it gets a thread of its own.
 pub struct Job<'a> {
     engine: &'a Engine,
+    atlas: &'a Atlas,
     project: &'a Project,
     spec: &'a SpecWriter,
     request: &'a RunRequest,
@@ -116,11 +129,13 @@ pub struct Job<'a> {
     allowance: Allowance<'a>,
     scrubber: Scrubber,
     report: RefCell<RunReport>,
+    /// For the log, besides those that follow from the files.
+    events: RefCell<Vec<Event>>,
 }
 
 impl<'a> Job<'a> {
     pub fn new(
-        engine: &'a Engine,
+        (engine, atlas): (&'a Engine, &'a Atlas),
         project: &'a Project,
         spec: &'a SpecWriter,
         (request, qa): (&'a RunRequest, &'a QaRequest),
@@ -132,6 +147,7 @@ impl<'a> Job<'a> {
             RunReport { qa: Some(QaReport::default()), ..RunReport::empty(spec.id.clone()) }.into();
         Self {
             engine,
+            atlas,
             project,
             spec,
             request,
@@ -141,21 +157,40 @@ impl<'a> Job<'a> {
             allowance,
             scrubber: Scrubber::new(project),
             report,
+            events: RefCell::default(),
         }
     }
 
     pub async fn execute(self) -> RunReport {
-        let failure = self
-            .pursue()
-            .await
-            .err()
-            .map(|failure| failure.map_text(|text| self.scrubber.without_credentials(text)));
+        let (pursued, logged) = (self.pursue().await, self.log());
+        let failure = pursued.and(logged).err();
+        let failure = failure.map(|it| it.map_text(|text| self.scrubber.without_credentials(text)));
         RunReport { failure, ..self.report.into_inner() }
+    }
+
+    /// A job that was refused has changed nothing, and adds nothing.
+    fn log(&self) -> Result<(), Failure> {
+        let reruns = self.found(|report| report.reruns.clone());
+        let has_worked =
+            |step: &PhaseReport| step.receipt_id.is_some() || step.outcome != Outcome::Failed;
+        if !self.report.borrow().phases.iter().any(has_worked) || !self.spec.exists() {
+            return Ok(());
+        }
+        let mut ids: Vec<_> = reruns.keys().chain([&self.spec.id]).cloned().collect();
+        ids.sort();
+        let logged = self.atlas.of(self.project, &ids)?.catch_up(&reruns, self.events.take());
+        logged.map_err(|failure| {
+            failure.meaning("the event log was not written").hint("xc qa backfill")
+        })
+    }
+
+    fn graph(&self) -> Result<Graph<'a>, Failure> {
+        self.atlas.whole(self.project)
     }
 
     async fn pursue(&self) -> Result<(), Failure> {
         match &self.qa.step {
-            QaStep::Run { grep } => self.run_all(grep.as_deref()).await,
+            QaStep::Run { grep, no_impact } => self.run_all(grep.as_deref(), *no_impact).await,
             QaStep::Fetch => {
                 self.step(Stage::Fetch, async |step| fetch::fetch(step, true).await).await
             }
@@ -189,6 +224,11 @@ impl<'a> Job<'a> {
             QaStep::Accept { numbers } => {
                 self.step(Stage::Explore, async |step| explore::accept(step, numbers)).await
             }
+            QaStep::Draft => self.step(Stage::Draft, draft::draft).await,
+            QaStep::Adopt { numbers } => {
+                self.step(Stage::Draft, async |step| draft::adopt(step, numbers)).await
+            }
+            QaStep::Enrich => self.step(Stage::Enrich, enrich::enrich).await,
             QaStep::Promote { page_object } => {
                 self.step(Stage::Promote, async |step| promote::promote(step, page_object).await)
                     .await
@@ -196,7 +236,7 @@ impl<'a> Job<'a> {
         }
     }
 
-    async fn run_all(&self, grep: Option<&str>) -> Result<(), Failure> {
+    async fn run_all(&self, grep: Option<&str>, no_impact: bool) -> Result<(), Failure> {
         // Nothing is paid for unless the tests could then be run.
         let meta = Meta::read(self.spec)?;
         let ready = health::require_ready(
@@ -209,6 +249,11 @@ impl<'a> Job<'a> {
             self.step(Stage::Fetch, async |step| fetch::fetch(step, false).await).await?;
         }
         self.step(Stage::Feature, feature::write).await?;
+        // The feature names the areas. A run of some tests is asked for to be quick.
+        let reruns = if grep.is_none() && !no_impact { rerun::due(self)? } else { Vec::new() };
+        if !reruns.is_empty() {
+            self.step(Stage::Impact, async |step| rerun::rerun(step, reruns).await).await?;
+        }
         self.step(Stage::Script, script::write).await?;
         let ran = self.step(Stage::Exec, async |step| exec::exec(step, grep).await).await?;
         if self.project.config.ai.heal && ran.has_drifted() {

@@ -15,6 +15,8 @@ static TEMPLATES: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let mut templates = prompts![
         "classify.md",
         "criteria.md",
+        "draft.md",
+        "enrich.md",
         "explore.md",
         "feature.md",
         "heal.md",

@@ -3,10 +3,10 @@
 use xchecker_protocol::verdict::{Class, Judgement, TestRun};
 use xchecker_protocol::{Failure, FailureKind};
 
-use super::feature;
-use super::folder::{self, FEATURE, STATUS, Status, TESTS};
+use super::folder::{self, FEATURE, TESTS};
 use super::step::Step;
 use super::suite::Suite;
+use super::{classify, feature, junit, runs};
 use crate::config::Project;
 use crate::config::qa::{Language, Links};
 use crate::tracker::Tracker;
@@ -60,19 +60,23 @@ pub async fn report(step: &mut Step<'_>) -> Result<(), Failure> {
     let (job, suite) = (step.job, Suite::of_job(step.job)?);
     let (project, id) = (job.project, &job.spec.id);
     feature::require_current(&suite)?;
-    let latest =
-        Status::read(job.spec)?.runs.into_iter().next().filter(|run| run.suite == suite.hash());
-    let run = latest.ok_or_else(|| {
+    let latest = runs::latest(job.spec)?.filter(|run| run.suite == suite.hash());
+    let mut run = latest.ok_or_else(|| {
         Failure::usage(format!("the tests of {id} have not been run as they are now"))
             .hint(format!("xc qa exec {id}"))
     })?;
+    let (graph, verdicts) = (job.atlas.of(project, std::slice::from_ref(id))?, &mut run.verdicts);
+    let own = graph.spec(id)?;
+    verdicts.scenarios.iter_mut().for_each(|test| own.correct(&run.run_id, test));
+    (verdicts.verdict, verdicts.confidence) =
+        classify::worst(&verdicts.scenarios, &verdicts.errors);
     let comment = Comment::new(id.as_str(), blocks(project, &suite, &run));
     let draft = folder::save_private(
         job.spec,
         &format!("{}/comment.md", run.run_id),
         comment.markdown().as_bytes(),
     )?;
-    let junit = Some(draft.with_file_name("junit.xml")).filter(|file| file.exists());
+    let junit = Some(junit::save(job.spec, &run)?);
     step.receipt.outcome = xchecker_protocol::job::Outcome::Written;
     job.found(|report| {
         (report.run, report.comment, report.junit) = (Some(run.clone()), Some(draft), junit)
@@ -125,7 +129,8 @@ fn blocks(project: &Project, suite: &Suite, run: &TestRun) -> Vec<Block> {
     ];
     let counts: Vec<String> =
         counts.iter().zip(wording.counts).map(|(count, word)| format!("{count} {word}")).collect();
-    let files = [FEATURE, TESTS, STATUS].into_iter().flat_map(|name| {
+    let of_the_run = runs::file_name(&run.run_id);
+    let files = [FEATURE, TESTS, &of_the_run].into_iter().flat_map(|name| {
         [Words(if name == FEATURE { " " } else { ", " }.into()), link(project, suite, name)]
     });
     let mut blocks = vec![

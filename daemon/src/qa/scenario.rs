@@ -4,9 +4,13 @@ use std::collections::HashSet;
 
 use gherkin::{Feature, GherkinEnv};
 use jiff::civil::Date;
+use xchecker_protocol::impact::Priority;
 
 use super::author::Finding;
+use super::graph::Words;
 use super::story::Story;
+use crate::config::qa::problem_with_area;
+use crate::store::Hash;
 
 pub const MAX_AREAS: usize = 3;
 
@@ -49,6 +53,43 @@ impl Scenario {
     pub fn is_quarantined_on(&self, today: Date) -> bool {
         self.values("quarantine")
             .any(|last_day| last_day.parse().is_ok_and(|last_day: Date| today <= last_day))
+    }
+
+    pub fn priority(&self) -> Priority {
+        let is_vital = pattern!(
+            r"(?i)\b(?:(?:log|sign)(?:s|ged|ed|ging|ing)?[ -]?in|pay(?:s|ing|ments?)?|paid|permissions?|đăng nhập|thanh toán)\b"
+        );
+        let tagged = [("p0", Priority::P0), ("p1", Priority::P1), ("p2", Priority::P2)]
+            .into_iter()
+            .find(|(tag, _)| self.tags.iter().any(|own| own.eq_ignore_ascii_case(tag)));
+        match tagged {
+            Some((_, priority)) => priority,
+            None if is_vital.is_match(&self.text) => Priority::P0,
+            None => Priority::P1,
+        }
+    }
+
+    /// Who it runs as is part of its steps.
+    pub fn words(&self) -> Words {
+        let title =
+            self.text.lines().position(|line| line.ends_with(&self.title) && line.contains(':'));
+        let steps = self
+            .text
+            .lines()
+            .enumerate()
+            .filter(|(place, _)| Some(*place) != title)
+            .map(|(_, line)| line);
+        let steps: Vec<&str> =
+            steps.chain(self.values("role")).chain(self.has("signed-out").then_some("@")).collect();
+        Words {
+            name: Hash::of_bytes(&self.title).digest(),
+            steps: Hash::of_meaning(&steps.join("\n")).digest(),
+        }
+    }
+
+    /// What Playwright's `--grep` finds its tests by.
+    pub fn pattern(&self) -> String {
+        format!("{}{}", regex::escape(self.stem()), if self.is_an_outline() { "" } else { "$" })
     }
 
     /// What the titles of its tests are or, for an outline, begin with.
@@ -133,12 +174,9 @@ pub fn areas(scenarios: &[Scenario]) -> Vec<String> {
 }
 
 pub fn problem_with_areas(areas: &[String]) -> Option<String> {
-    match areas.iter().find(|area| !pattern!(r"^[a-z0-9]+(?:-[a-z0-9]+)*$").is_match(area)) {
-        Some(area) => Some(format!("the area {area:?} is not a slug such as user-settings")),
-        None => (areas.len() > MAX_AREAS).then(|| {
-            format!("there are {} areas, and a story has at most {MAX_AREAS}", areas.len())
-        }),
-    }
+    let too_many = (areas.len() > MAX_AREAS)
+        .then(|| format!("there are {} areas, and a story has at most {MAX_AREAS}", areas.len()));
+    areas.iter().find_map(|area| problem_with_area(area)).or(too_many)
 }
 
 /// What is wrong with the scenarios one by one.

@@ -1,10 +1,11 @@
 //! What is to be verified: a spec's requirements, or a ticket's text and criteria.
 
+use xchecker_protocol::verdict::Digest;
 use xchecker_protocol::{Failure, Phase};
 
 use super::folder::{self, STORY};
-use crate::spec::outline::Outline;
-use crate::store::SpecDir;
+use crate::spec::outline::{Item, Outline};
+use crate::store::{Hash, SpecDir};
 
 /// From this likeness on, a criterion is an earlier one reworded.
 const REWORDED: f64 = 0.6;
@@ -20,20 +21,34 @@ pub struct Story {
 pub struct Criterion {
     pub id: String,
     pub text: String,
+    /// The id of the one that it is part of.
+    pub requirement: Option<String>,
+}
+
+impl Criterion {
+    pub fn digest(&self) -> Digest {
+        Hash::of_meaning(&self.text).digest()
+    }
 }
 
 impl Story {
-    /// A spec's requirements come before its ticket, which they were written from.
-    pub fn of(spec: &SpecDir) -> Result<Self, Failure> {
+    /// With its file. A spec's requirements come before its ticket, which they were written from.
+    pub fn find(spec: &SpecDir) -> Result<Option<(String, Self)>, Failure> {
         let (requirements, ticket) = (Phase::Requirements.document_path(), folder::path(STORY));
-        let (within, story) = match (spec.text(&requirements)?, spec.text(&ticket)?) {
-            (Some(text), _) => (requirements, Self::of_requirements(text)),
-            (None, Some(text)) => (ticket, Self::of_ticket(text)),
-            (None, None) => {
-                return Err(Failure::usage(format!("{} has neither requirements nor a story", spec.id))
-                    .hint(format!("`xc qa fetch {0}` reads a ticket, and `xc run {0} --through requirements` writes requirements", spec.id)));
-            }
-        };
+        Ok(match spec.text(&requirements)? {
+            Some(text) => Some((requirements, Self::of_requirements(text))),
+            None => spec.text(&ticket)?.map(|text| (ticket, Self::of_ticket(text))),
+        })
+    }
+
+    /// Fails unless there is one, with criteria.
+    pub fn of(spec: &SpecDir) -> Result<Self, Failure> {
+        let (within, story) = Self::find(spec)?.ok_or_else(|| {
+            let id = &spec.id;
+            Failure::usage(format!("{id} has neither requirements nor a story")).hint(format!(
+                "`xc qa fetch {id}` reads a ticket, and `xc run {id} --through requirements` writes requirements"
+            ))
+        })?;
         if story.criteria.is_empty() {
             return Err(Failure::failed(format!("{} has no acceptance criteria", spec.id))
                 .at(spec.public_path(&within))
@@ -45,12 +60,15 @@ impl Story {
     fn of_requirements(text: String) -> Self {
         let outline = Outline::of(&text);
         let live = outline.criteria().filter(|criterion| !criterion.is_withdrawn());
-        Self {
-            criteria: live
-                .map(|it| Criterion { id: it.id.clone(), text: it.text.clone() })
-                .collect(),
-            text,
-        }
+        let criterion = |it: &Item| Criterion {
+            id: it.id.clone(),
+            text: it.text.clone(),
+            requirement: it
+                .parent
+                .filter(|_| !it.stands_alone())
+                .map(|at| outline.items[at].id.clone()),
+        };
+        Self { criteria: live.map(criterion).collect(), text }
     }
 
     /// A criterion that was added with no id gets the next.
@@ -60,7 +78,7 @@ impl Story {
         let mut seen = std::collections::HashSet::new();
         let criterion = |(number, text): (Option<usize>, String)| {
             let number = number.filter(|&number| seen.insert(number)).or_else(|| next.next());
-            Criterion { id: format!("AC{}", number.unwrap_or_default()), text }
+            Criterion { id: format!("AC{}", number.unwrap_or_default()), text, requirement: None }
         };
         Self { criteria: listed.into_iter().map(criterion).collect(), text }
     }

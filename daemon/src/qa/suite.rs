@@ -70,6 +70,16 @@ impl Suite {
         Self::read(job.project, job.spec, job.qa.adapter)
     }
 
+    /// For what needs no application, and so no `xc qa init`.
+    pub fn before_setup(job: &Job<'_>) -> Result<Self, Failure> {
+        let unset = job.project.config.adapters().is_empty().then_some(Adapter::Web);
+        Self::read(
+            job.project,
+            job.spec,
+            job.qa.adapter.or(Meta::read(job.spec)?.adapter).or(unset),
+        )
+    }
+
     pub fn read(
         project: &Project,
         spec: &SpecDir,
@@ -144,7 +154,7 @@ impl Suite {
         if findings.is_empty() { Ok(()) } else { Err(self.refusal(findings)) }
     }
 
-    fn refusal(&self, findings: &[Finding]) -> Failure {
+    pub fn refusal(&self, findings: &[Finding]) -> Failure {
         let (first, id) = (&findings[0], &self.spec.id);
         Failure::failed(author::listed(findings))
             .at(format!("{}:{}", self.public_path(&first.file), first.line))

@@ -1,19 +1,18 @@
 //! One run of a suite, with each test judged by rule.
 
-use xchecker_protocol::verdict::{Class, Confidence, Violation};
+use xchecker_protocol::verdict::{Class, Confidence, TestRun, Violation};
 use xchecker_protocol::{Failure, FailureKind, Stage};
 
 use super::auth::Logins;
 use super::bench::Bench;
 use super::classify::{self, Context, Ruling};
 use super::contract::{Contract, Document};
-use super::folder::Status;
-use super::health;
 use super::playwright::{Case, Ending, Report};
 use super::scenario::{self, Scenario};
 use super::scrub::Scrubber;
 use super::step::Step;
 use super::suite::Suite;
+use super::{health, runs};
 
 pub struct Trial {
     pub suite: Suite,
@@ -146,7 +145,7 @@ impl Trial {
             .into_iter()
             .map(|report| report.map(|it| it.violations).unwrap_or_default())
             .collect();
-        let rulings = self.judge(&cases, &violations, logins, &Status::read(&suite.spec)?);
+        let rulings = self.judge(&cases, &violations, logins, &runs::recent(&suite.spec)?);
         let tried = |((case, ruling), violations): ((Case, _), _)| {
             let screenshot = case.screenshot.as_ref().and_then(|path| std::fs::read(path).ok());
             Tried { case, ruling, violations, screenshot }
@@ -182,9 +181,7 @@ impl Trial {
             .scenarios
             .iter()
             .filter(|it| grep.strip_prefix('@').is_some_and(|tag| it.has(tag)));
-        let titles = tagged.map(|it| {
-            format!("|{}{}", regex::escape(it.stem()), if it.is_an_outline() { "" } else { "$" })
-        });
+        let titles = tagged.map(|it| format!("|{}", it.pattern()));
         format!("{grep}{}", titles.collect::<String>())
     }
 
@@ -193,7 +190,7 @@ impl Trial {
         cases: &[Case],
         violations: &[Vec<Violation>],
         logins: &Logins,
-        status: &Status,
+        runs: &[TestRun],
     ) -> Vec<Ruling> {
         let (code, hash): (String, _) =
             (self.suite.used_code().into_values().collect(), self.suite.hash());
@@ -207,11 +204,8 @@ impl Trial {
                 .flat_map(|it| it.criteria(&self.suite.story))
                 .map(|it| it.text.as_str());
             let logins = || scenario.into_iter().flat_map(|scenario| logins.of_scenario(scenario));
-            let mut earlier = status
-                .runs
-                .iter()
-                .filter(|run| run.suite == hash)
-                .flat_map(|run| &run.verdicts.scenarios);
+            let mut earlier =
+                runs.iter().filter(|run| run.suite == hash).flat_map(|run| &run.verdicts.scenarios);
             let context = Context {
                 story: scenario
                     .map(|it| it.text.as_str())

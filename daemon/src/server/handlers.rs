@@ -13,12 +13,16 @@ use xchecker_protocol::audit::{Explanation, Verification};
 use xchecker_protocol::budget::Spending;
 use xchecker_protocol::check::{CheckReport, Rule};
 use xchecker_protocol::clarify::{Answer, Clarified};
+use xchecker_protocol::coverage::{CoverageReport, CoverageRequest};
 use xchecker_protocol::daemon::{DaemonStatus, Hello, StopMode};
+use xchecker_protocol::dispute::{Dispute, DisputeList, DisputeRequest};
 use xchecker_protocol::document::{Drafts, Symbols};
 use xchecker_protocol::endpoint::Endpoint;
 use xchecker_protocol::exchange::{Export, ExportFormat, ImportReport, Started, TemplateList};
 use xchecker_protocol::gate::{GateReport, GateRequest};
+use xchecker_protocol::graph::{Backfill, RenderRequest, Rendered};
 use xchecker_protocol::history::{Differences, Restored, VersionList, VersionText};
+use xchecker_protocol::impact::{Impact, ImpactRequest};
 use xchecker_protocol::job::{Goal, Plan, Prompt, RunRequest, Submitted};
 use xchecker_protocol::lock::{Lease, LeaseId, LockList};
 use xchecker_protocol::packet::PacketManifest;
@@ -40,11 +44,12 @@ use xchecker_protocol::{Caller, Failure, JobId, Phase, SpecId};
 use super::streams;
 use crate::config::{Host, Project};
 use crate::jobs::{self, Jobs, LeaseRequest, Presence, Role, Work};
+use crate::qa::graph::Atlas;
 use crate::spec::{self, Engine, Snapshot, Versions};
 use crate::store::SpecDir;
 use crate::watch::{Services, Watches};
 use crate::workspace::{self, Workspaces};
-use crate::{doctor, export, gate, llm, qa, setup, templates, trace, tracker};
+use crate::{doctor, export, gate, llm, qa, setup, templates, trace, tracker, viewer};
 
 const MAX_TTL_SECONDS: u32 = 86_400;
 const MAX_HOLDER_CHARS: usize = 200;
@@ -55,6 +60,7 @@ pub struct Handlers {
     pub role: Role,
     pub started_at: Timestamp,
     pub engine: Arc<Engine>,
+    pub atlas: Arc<Atlas>,
     pub jobs: Jobs,
     pub watches: Watches,
     pub workspaces: Workspaces,
@@ -144,6 +150,7 @@ impl ApiServer for Handlers {
         let torn = jobs::torn_lines(&location.run_dir());
         Ok(wait(doctor::diagnose(
             &self.engine,
+            &self.atlas,
             &location.state_dir,
             project,
             &torn,
@@ -195,14 +202,14 @@ impl ApiServer for Handlers {
         check_drafts(id: SpecId, drafts: Option<Drafts>, typing: Option<bool>) -> CheckReport =
             self.engine.check_drafts(project, &id, drafts.unwrap_or_default(), on(typing));
         symbols(id: SpecId, drafts: Option<Drafts>) -> Symbols =
-            spec::symbols(project, &id, drafts.unwrap_or_default());
-        trace(id: SpecId) -> Trace = Ok(trace::trace(project, &Snapshot::of_existing(project, &id)?));
+            trace::symbols(&self.atlas, project, &id, drafts.unwrap_or_default());
+        trace(id: SpecId) -> Trace = trace::trace(&self.atlas, project, &Snapshot::of_existing(project, &id)?);
         gate(request: Option<GateRequest>) -> GateReport =
-            gate::gate(&self.engine, project, &request.unwrap_or_default());
+            gate::gate(&self.engine, &self.atlas, project, &request.unwrap_or_default());
         import(path: PathBuf, id: Option<SpecId>, dry_run: Option<bool>) -> ImportReport =
             spec::import(project, &path, id, on(dry_run));
         export(id: SpecId, format: Option<ExportFormat>) -> Export =
-            export::export(project, &id, format.unwrap_or_default());
+            export::export(&self.atlas, project, &id, format.unwrap_or_default());
         tasks(id: SpecId) -> TaskList = spec::tasks::list(project, &id);
         next_task(id: SpecId, task: Option<String>) -> NextTask =
             self.engine.next_task(project, &id, task.as_deref());
@@ -234,6 +241,19 @@ impl ApiServer for Handlers {
         contract(har: PathBuf, openapi: Option<String>) -> ContractReport =
             wait(qa::contract::check_file(project, &self.engine.clients, &har, openapi.as_deref()));
         qa_log(id: SpecId) -> QaLog = qa::log(project, &id);
+
+        coverage(request: Option<CoverageRequest>) -> CoverageReport =
+            self.atlas.whole(project)?.coverage(&request.unwrap_or_default());
+        impact(request: ImpactRequest) -> Impact = self.atlas.whole(project)?.impact(&request);
+        dispute(request: DisputeRequest) -> Dispute = {
+            let dispute = self.atlas.whole(project)?.dispute(&request)?;
+            trace::update_handover_of(&self.atlas, project, &request.spec_id);
+            Ok(dispute)
+        };
+        disputes(since: Option<String>) -> DisputeList = self.atlas.whole(project)?.disputes(since.as_deref());
+        backfill() -> Backfill = self.atlas.whole(project)?.backfill();
+        render(request: Option<RenderRequest>) -> Rendered =
+            viewer::render(&self.atlas, project, &request.unwrap_or_default());
 
         plan(request: RunRequest) -> Plan = wait(self.engine.plan(project, &request));
         submit(request: RunRequest) -> Submitted = {

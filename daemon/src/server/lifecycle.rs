@@ -24,6 +24,7 @@ use super::{connection, memory};
 use crate::config::{Config, Host, Project};
 use crate::jobs::{Jobs, Role};
 use crate::patch::{Journal, Tree};
+use crate::qa::graph::Atlas;
 use crate::spec::Engine;
 use crate::watch::Watches;
 
@@ -43,14 +44,15 @@ fn start(host: Host, hello: Hello, role: Role, watches: Watches) -> (Dispatcher,
     {
         tracing::warn!(%failure, "cannot recover from an unfinished patch");
     }
-    let engine = Arc::new(Engine::default());
-    let jobs = Jobs::start(engine.clone(), host.location.clone(), role);
+    let (engine, atlas) = (Arc::new(Engine::default()), Arc::new(Atlas::default()));
+    let jobs = Jobs::start(engine.clone(), atlas.clone(), host.location.clone(), role);
     let handlers = Handlers {
         host,
         hello,
         role,
         started_at: jiff::Timestamp::now(),
         engine,
+        atlas,
         jobs: jobs.clone(),
         watches,
         workspaces: Default::default(),

@@ -1,13 +1,16 @@
 //! The parts of the final document that code writes, because code can get them right.
 
 use std::fmt::Write;
+use std::ops::Range;
 
-use xchecker_protocol::Phase;
 use xchecker_protocol::text::count;
+use xchecker_protocol::{Failure, Phase};
 
 use super::fixup::{self, Proposal};
-use super::outline::Outline;
+use super::outline::{Outline, spliced};
 use super::snapshot::Snapshot;
+use crate::store::canonical::VERDICTS;
+use crate::store::{Hash, SpecWriter, additions};
 
 const BEGIN: &str = "<!-- xchecker writes from here to its end mark, and replaces any edits -->";
 const END: &str = "<!-- xchecker: end -->";
@@ -34,10 +37,36 @@ pub fn with_computed(document: &str, snapshot: &Snapshot, fixups: &Proposal) -> 
         Some(_) => fixup_status(snapshot, fixups),
         None => "This spec has not been reviewed.".into(),
     };
+    let current = snapshot.document(Phase::Final).unwrap_or_default();
+    let verdicts = verdicts_in(current).map_or("", |span| &current[span]).replace("\r\n", "\n");
     format!(
-        "{}\n\n{BEGIN}\n\n## Traceability\n\n{table}\n## Fixups\n\n{status}\n\n{END}{after}",
+        "{}\n\n{BEGIN}\n\n## Traceability\n\n{table}\n## Fixups\n\n{status}\n\n{verdicts}{END}{after}",
         before.trim_end()
     )
+}
+
+/// Where the verdicts stand, or would. `None` if the document has no computed part.
+fn verdicts_in(document: &str) -> Option<Range<usize>> {
+    let end = document.find(END)?;
+    Some(document[..end].find(VERDICTS).unwrap_or(end)..end)
+}
+
+/// Puts `section` in the hand-over, if there is one. Like a tick, that makes nothing stale.
+pub fn show_verdicts(spec: &SpecWriter, section: Option<&str>) -> Result<(), Failure> {
+    let section = section.map(|text| format!("{VERDICTS}\n\n{text}\n")).unwrap_or_default();
+    let changed = |document: &str| {
+        let edit = verdicts_in(document).map(|span| (span, additions::like(document, &section)));
+        spliced(document, edit.into_iter().collect())
+    };
+    let within = Phase::Final.document_path();
+    let differs = |old: &str| {
+        Hash::of_meaning(&old.replace(VERDICTS, ""))
+            != Hash::of_meaning(&changed(old).replace(VERDICTS, ""))
+    };
+    match spec.text(&within)? {
+        Some(old) if differs(&old) => spec.amend(&within, |document| Ok(changed(document))),
+        _ => Ok(()),
+    }
 }
 
 fn traceability(requirements: &Outline, tasks: &Outline) -> String {

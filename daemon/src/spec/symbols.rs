@@ -41,6 +41,7 @@ impl Document<'_> {
             last_line: self.positions.line(item.span.end.saturating_sub(1)) - 1,
             parent,
             state: None,
+            proof: None,
             references: Vec::new(),
         }
     }

@@ -3,6 +3,9 @@
 /// Opens the line by which code asks for a ticked task to be looked at again.
 pub const RECHECK: &str = "**Recheck:**";
 
+/// Opens the verdicts in the hand-over. They go on to the next comment.
+pub const VERDICTS: &str = "<!-- xchecker: verdicts -->";
+
 /// LF line endings, no trailing whitespace, backtick fences, and one final newline.
 pub fn markdown(text: &str) -> String {
     let mut canonical = String::with_capacity(text.len() + 1);
@@ -18,10 +21,16 @@ pub fn markdown(text: &str) -> String {
     canonical
 }
 
-/// As [`markdown`], and without what tracks the work on tasks: their ticks and flags.
+/// As [`markdown`], and without what tracks the work: ticks, flags and verdicts.
 pub fn untracked(text: &str) -> String {
-    let mut kept = String::with_capacity(text.len() + 1);
+    let (mut kept, mut is_a_verdict) = (String::with_capacity(text.len() + 1), false);
     for line in markdown(text).split_inclusive('\n') {
+        if line.starts_with("<!--") {
+            is_a_verdict = line.starts_with(VERDICTS);
+        }
+        if is_a_verdict {
+            continue;
+        }
         let Some(item) = after_list_marker(line) else {
             kept.push_str(line);
             continue;

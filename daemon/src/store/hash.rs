@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use xchecker_protocol::verdict::Digest;
 
 use super::canonical;
 
@@ -26,6 +27,10 @@ impl Hash {
     /// The hash that freshness goes by. Neither a tick nor a formatter changes it.
     pub fn of_meaning(text: &str) -> Self {
         Self::of_bytes(canonical::meaning(text))
+    }
+
+    pub fn digest(self) -> Digest {
+        Digest(u64::from_be_bytes(std::array::from_fn(|place| self.0.as_bytes()[place])))
     }
 
     pub fn prefix(self, digits: usize) -> String {

@@ -120,10 +120,14 @@ impl SpecDir {
         self.path.is_dir()
     }
 
+    pub fn is_tested(&self) -> bool {
+        self.path.join("qa").exists()
+    }
+
     /// Whether it is a ticket's acceptance tests, with no idea or document.
     pub fn is_only_tested(&self) -> bool {
         let has = |name: &str| self.path.join(name).exists();
-        has("qa") && !has(IDEA_FILE) && !has("artifacts")
+        self.is_tested() && !has(IDEA_FILE) && !has("artifacts")
     }
 
     /// What prompts, diffs and receipts call a file of this spec. It is the same wherever the

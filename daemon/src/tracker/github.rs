@@ -6,7 +6,7 @@ use std::time::Duration;
 use reqwest::Method;
 use serde_json::{Value, json};
 use xchecker_protocol::Failure;
-use xchecker_protocol::ticket::{Person, Ticket};
+use xchecker_protocol::ticket::{Link, Person, Ticket};
 
 use super::api::{Api, Reply, items, not_a_ticket, text};
 use super::comment::Comment;
@@ -81,7 +81,7 @@ impl<'a> GitHub<'a> {
             labels: items(&issue["labels"])
                 .map(|label| text(label.get("name").unwrap_or(label)))
                 .collect(),
-            links: Vec::new(),
+            links: links(&text(&issue["body"])),
         })
     }
 
@@ -156,4 +156,23 @@ impl<'a> GitHub<'a> {
 
 fn number(key: &str) -> &str {
     key.trim_start_matches("GH-")
+}
+
+/// An issue has no typed links, so people write them: "Blocked by #12".
+fn links(body: &str) -> Vec<Link> {
+    let written = pattern!(
+        r"(?i)\b(block|duplicat|supersed|relat|depend)\w*(?: (?:by|of|to|on))?:? ((?:#\d+[, ]*(?:and )?)+)"
+    );
+    let mut links = Vec::new();
+    for (_, [verb, issues]) in written.captures_iter(body).map(|found| found.extract()) {
+        let kind = match &*verb.to_lowercase() {
+            "block" | "depend" => "blocks".into(),
+            stem => format!("{stem}es"),
+        };
+        let numbers = pattern!(r"\d+").find_iter(issues);
+        links.extend(
+            numbers.map(|it| Link { kind: kind.clone(), key: format!("GH-{}", it.as_str()) }),
+        );
+    }
+    links
 }

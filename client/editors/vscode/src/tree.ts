@@ -1,4 +1,4 @@
-// The tree of specs, phases and tasks.
+// The tree of specs, phases, criteria and tasks.
 
 import {
   Range,
@@ -11,7 +11,7 @@ import {
   type Uri,
   workspace,
 } from "vscode";
-import type { PhaseStatus, SpecProgress, TaskInfo } from "./api";
+import type { PhaseStatus, SpecProgress, TaskInfo, TraceRow } from "./api";
 import type { Project } from "./project";
 import type { Projects } from "./projects";
 
@@ -25,7 +25,7 @@ export interface Target {
   task?: TaskInfo;
 }
 
-type Node = Partial<Target> & { project: Project; tasks?: TaskInfo[] };
+type Node = Partial<Target> & { project: Project; tasks?: TaskInfo[]; criterion?: TraceRow };
 
 const { None, Collapsed, Expanded } = TreeItemCollapsibleState;
 /** With more specs than this, each starts folded. */
@@ -71,19 +71,26 @@ export class Tree implements TreeDataProvider<Node> {
     if (!node.tasks && !project.isConnected) {
       return [];
     }
+    if (phase.phase_id === "requirements") {
+      const { rows } = await project.call("spec.trace", { spec_id: spec.spec_id });
+      return rows.map((criterion) => ({ ...node, criterion }));
+    }
     const tasks = node.tasks ?? (await project.call("task.list", { spec_id: spec.spec_id })).tasks;
     return tasks.filter(({ parent }) => (parent ?? undefined) === task?.id).map((task) => ({ ...node, task, tasks }));
   }
 
-  getTreeItem({ project, spec, phase, task, tasks = [] }: Node): TreeItem {
+  getTreeItem({ project, spec, phase, task, tasks = [], criterion }: Node): TreeItem {
     const item = !spec
       ? new TreeItem(project.folder.name, Expanded)
       : !phase
         ? specItem({ project, spec })
-        : !task
-          ? phaseItem({ project, spec }, phase)
-          : taskItem({ project, spec }, task, tasks);
-    item.id = [project.folder.index, spec?.spec_id, phase?.phase_id, task?.line].join("/");
+        : criterion
+          ? criterionItem({ project, spec }, criterion)
+          : !task
+            ? phaseItem({ project, spec }, phase)
+            : taskItem({ project, spec }, task, tasks);
+    // Two criteria may have one id.
+    item.id = criterion ? undefined : [project.folder.index, spec?.spec_id, phase?.phase_id, task?.line].join("/");
     return item;
   }
 }
@@ -128,7 +135,7 @@ function specItem({ project, spec }: Target): TreeItem {
 function phaseItem(target: Target, phase: PhaseStatus): TreeItem {
   const { project, spec } = target;
   const { phase_id, freshness, edited, approved } = phase;
-  const item = new TreeItem(phase_id, phase_id === "tasks" && freshness ? Collapsed : None);
+  const item = new TreeItem(phase_id, ["requirements", "tasks"].includes(phase_id) && freshness ? Collapsed : None);
   const job = project.jobs.find(({ spec_id }) => spec_id === spec.spec_id);
   const state = job?.phase === phase_id ? "running" : stateOf(phase);
   const fixups = phase_id === "fixup" && spec.pending_fixups > 0;
@@ -141,6 +148,17 @@ function phaseItem(target: Target, phase: PhaseStatus): TreeItem {
   const due = !job && state !== "fresh" && state !== "drifted";
   const approvable = isWritten && !approved && ["requirements", "design", "tasks"].includes(phase_id);
   item.contextValue = words({ busy: state === "running", due, fixups, revisable: isWritten, approvable }, " ");
+  return item;
+}
+
+function criterionItem(target: Target, { criterion, text, proof }: TraceRow): TreeItem {
+  const verdicts = proof.scenarios.map(({ reason, verdict }) => reason ?? verdict);
+  const item = new TreeItem(`${criterion} ${verdicts[0] ?? "no scenario"}`, None);
+  const icons = { VERIFIED: ICONS.fresh, BROKEN: ICONS.failed, STALE: ICONS.stale, GAP: ICONS["not written"] };
+  item.iconPath = icons[proof.status];
+  item.description = text;
+  item.tooltip = [text, ...proof.scenarios.map(({ title }, place) => `${title}: ${verdicts[place]}`)].join("\n");
+  item.command = open(documentOf(target, "requirements"));
   return item;
 }
 

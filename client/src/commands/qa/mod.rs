@@ -1,6 +1,10 @@
 //! `xc qa`.
 
+mod coverage;
+mod dispute;
+mod impact;
 mod init;
+pub mod upkeep;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -30,6 +34,9 @@ pub enum Action {
         /// Only draft the comment
         #[arg(long)]
         no_post: bool,
+        /// Do not first run the other specs' scenarios that this one endangers
+        #[arg(long)]
+        no_impact: bool,
     },
     /// Read a ticket's story and criteria
     Fetch(Written),
@@ -99,6 +106,20 @@ pub enum Action {
         #[arg(long, conflicts_with_all = ["category", "accept"])]
         accept_all: bool,
     },
+    /// Rank the product's areas by risk, and show which criteria are verified
+    Coverage(coverage::Args),
+    /// Draft scenarios for the criteria that have none
+    FillGap(coverage::FillArgs),
+    /// Score the scenarios that a ticket or a change of the code endangers
+    Impact(impact::Args),
+    /// Correct a verdict, now and whenever the scenario fails in the same way
+    Dispute(dispute::Args),
+    /// List the disputes
+    Disputes(dispute::ListArgs),
+    /// Add to the event log what the specs' files say and it does not
+    Backfill,
+    /// Link similar specs, and untagged scenarios to criteria
+    Enrich(upkeep::EnrichArgs),
     /// Say why the tests in any Playwright JSON report failed, with no model
     Classify {
         #[arg(value_name = "REPORT.json")]
@@ -177,6 +198,10 @@ struct Extras {
     junit: Option<PathBuf>,
 }
 
+fn request(id: SpecId, step: QaStep) -> RunRequest {
+    RunRequest::new(id, Goal::Qa(QaRequest { step, ticket: None, adapter: None, no_post: false }))
+}
+
 pub async fn run(app: &App, action: Action) -> Exit {
     let plain = Extras::default();
     let written =
@@ -185,8 +210,15 @@ pub async fn run(app: &App, action: Action) -> Exit {
         Action::Init(args) => return init::run(app, *args).await,
         Action::Classify { report } => return classify(app, report).await,
         Action::Contract { openapi, har } => return contract(app, har, openapi).await,
-        Action::Run { subject, tests: Tests { grep, junit }, no_post } => {
-            (subject, QaStep::Run { grep }, Extras { no_post, junit, ..plain })
+        Action::Coverage(args) => return coverage::run(app, args).await,
+        Action::FillGap(args) => return coverage::fill(app, args).await,
+        Action::Impact(args) => return impact::run(app, args).await,
+        Action::Dispute(args) => return dispute::run(app, args).await,
+        Action::Disputes(args) => return dispute::list(app, args).await,
+        Action::Backfill => return upkeep::backfill(app).await,
+        Action::Enrich(args) => return upkeep::enrich(app, args).await,
+        Action::Run { subject, tests: Tests { grep, junit }, no_post, no_impact } => {
+            (subject, QaStep::Run { grep, no_impact }, Extras { no_post, junit, ..plain })
         }
         Action::Fetch(args) => written(args, QaStep::Fetch),
         Action::Feature {
@@ -258,7 +290,7 @@ async fn classify(app: &App, report: PathBuf) -> Exit {
 
 async fn contract(app: &App, har: PathBuf, openapi: Option<String>) -> Exit {
     let report = app.daemon().await?.contract(har, openapi, app.caller()).await?;
-    report.warnings.iter().for_each(|warning| render::warn(warning));
+    render::warn_of(&report.warnings);
     app.output.result("qa-contract-json.v1", &report, || qa::contract(&report))?;
     Ok(ExitCode::from(u8::from(report.violation_count > 0)))
 }

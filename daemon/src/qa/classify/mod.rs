@@ -75,6 +75,7 @@ pub fn judgement(case: &Case, ruling: &Ruling, scrubber: &Scrubber) -> Judgement
         flake_rate: if ruling.class == Class::Flaky { 1.0 } else { 0.0 },
         outdated_by: None,
         signature: None,
+        basis: None,
     }
 }
 
@@ -92,6 +93,16 @@ pub fn verdicts(
         scenario.evidence = format!("Perhaps {}. {}", scenario.class, scenario.evidence);
         scenario.class = Class::Unclassified;
     }
+    let (verdict, confidence) = worst(&scenarios, errors);
+    Verdicts {
+        verdict,
+        confidence,
+        scenarios,
+        errors: errors.iter().map(|error| excerpt(error, scrubber)).collect(),
+    }
+}
+
+pub fn worst(scenarios: &[Judgement], errors: &[String]) -> (Class, Confidence) {
     let of_error = |error: &String| match error {
         _ if symptom::is_unreachable(error) => (Class::Environment, Confidence::High),
         _ if pattern!(r"^(?:Syntax|Type|Reference)Error|Cannot find module").is_match(error) => {
@@ -101,11 +112,5 @@ pub fn verdicts(
     };
     let all =
         scenarios.iter().map(|it| (it.class, it.confidence)).chain(errors.iter().map(of_error));
-    let (verdict, confidence) = all.min().unwrap_or((Class::Unclassified, Confidence::Low));
-    Verdicts {
-        verdict,
-        confidence,
-        scenarios,
-        errors: errors.iter().map(|error| excerpt(error, scrubber)).collect(),
-    }
+    all.min().unwrap_or((Class::Unclassified, Confidence::Low))
 }

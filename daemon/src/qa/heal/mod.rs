@@ -10,11 +10,11 @@ use xchecker_protocol::verdict::{Class, Heal};
 use xchecker_protocol::{Failure, FailureKind};
 
 use super::exec::{self, Ran};
-use super::folder::{self, Status};
 use super::step::Step;
 use super::suite::{self, SHARED, Suite};
 use super::trial::{Trial, Tried};
-use crate::store::{SchemaVersion, files};
+use super::{folder, runs};
+use crate::store::{self, SchemaVersion, SpecDir, files};
 
 /// One scenario may meet one renamed element after another.
 const MAX_ROUNDS: usize = 5;
@@ -163,8 +163,7 @@ fn passes(trial: &Trial, title: &str) -> bool {
 }
 
 fn last_passed(suite: &Suite) -> Result<Vec<String>, Failure> {
-    let scenarios =
-        Status::read(&suite.spec)?.runs.into_iter().take(1).flat_map(|run| run.verdicts.scenarios);
+    let scenarios = runs::latest(&suite.spec)?.into_iter().flat_map(|run| run.verdicts.scenarios);
     Ok(scenarios.filter(|it| it.class == Class::Pass).map(|it| it.title).collect())
 }
 
@@ -180,9 +179,9 @@ async fn harmed(
     }
     let (project, mut shared) = (step.job.project, proof.suite.code.clone());
     shared.retain(|name, text| name.starts_with(SHARED) && before.code.get(name) != Some(text));
-    let others = if shared.is_empty() { Vec::new() } else { folder::all_meta(project) };
-    for (spec, _) in others.into_iter().filter(|(spec, _)| spec.id != before.spec.id) {
-        let Some(other) = Suite::read(project, &spec, None)
+    let others = if shared.is_empty() { Vec::new() } else { store::spec_ids(&project.state_dir)? };
+    for id in others.iter().filter(|&id| *id != before.spec.id) {
+        let Some(other) = Suite::read(project, &SpecDir::at(&project.state_dir, id), None)
             .ok()
             .filter(|it| it.used_code().keys().any(|name| shared.contains_key(name)))
         else {
@@ -199,7 +198,7 @@ async fn harmed(
                 .iter()
                 .find(|test| test.ruling.class.is_a_failure() && passes(&now, &test.case.title))
             {
-                return Ok(Some(format!("{:?} of {}", test.case.title, spec.id)));
+                return Ok(Some(format!("{:?} of {id}", test.case.title)));
             }
         }
     }

@@ -8,11 +8,13 @@ mod tests;
 use std::collections::HashSet;
 
 use oxc_allocator::Allocator;
+use oxc_ast::ast::Program;
 use oxc_ast_visit::Visit;
 use oxc_parser::Parser;
 use oxc_span::SourceType;
 
 use self::rules::Linter;
+pub use self::rules::REQUESTS;
 use super::author::Finding;
 use super::folder::TESTS;
 use super::scenario::{self, Scenario};
@@ -22,7 +24,7 @@ use super::suite::{Files, SHARED};
 const MAX_NESTING: usize = 200;
 
 /// The file that `from` means by an import, if that is a page object.
-fn imported(from: &str, source: &str) -> Option<String> {
+pub fn imported(from: &str, source: &str) -> Option<String> {
     let folder = from.trim_end_matches(|c| c != '/');
     let name = if source.starts_with(SHARED) {
         source.to_owned()
@@ -39,35 +41,33 @@ pub fn imports<'a>(from: &'a str, text: &'a str) -> impl Iterator<Item = String>
         .filter_map(|found| imported(from, &found[1]))
 }
 
+/// Fails with each error and its place.
+pub fn parse(text: &str, read: impl FnOnce(&Program<'_>)) -> Result<(), Vec<(u32, String)>> {
+    let depths = text.bytes().scan(0_usize, |depth, byte| {
+        *depth = depth.saturating_add_signed(
+            isize::from(b"([{".contains(&byte)) - isize::from(b")]}".contains(&byte)),
+        );
+        Some(*depth)
+    });
+    if depths.max() > Some(MAX_NESTING) {
+        return Err(vec![(0, format!("brackets are nested more than {MAX_NESTING} deep"))]);
+    }
+    let allocator = Allocator::default();
+    let parsed = Parser::new(&allocator, text, SourceType::ts()).parse();
+    let errors = parsed.diagnostics.iter().map(|error| {
+        (error.labels.first().map_or(0, |label| label.offset()), format!("syntax error: {error}"))
+    });
+    let errors: Vec<_> = errors.collect();
+    errors.is_empty().then(|| read(&parsed.program)).ok_or(errors)
+}
+
 /// `origins` are those that code may name in full.
 pub fn check(code: &Files, scenarios: &[Scenario], origins: &[String]) -> Vec<Finding> {
     let (mut findings, mut tests) = (Vec::new(), Vec::new());
     for (file, text) in code {
-        let depths = text.bytes().scan(0_usize, |depth, byte| {
-            *depth = depth.saturating_add_signed(
-                isize::from(b"([{".contains(&byte)) - isize::from(b")]}".contains(&byte)),
-            );
-            Some(*depth)
-        });
-        if depths.max() > Some(MAX_NESTING) {
-            findings.push(Finding::new(
-                file,
-                1,
-                format!("brackets are nested more than {MAX_NESTING} deep"),
-            ));
-            continue;
-        }
-        let allocator = Allocator::default();
-        let parsed = Parser::new(&allocator, text, SourceType::ts()).parse();
         let mut linter = Linter::new(file, text, code, origins);
-        for error in parsed.diagnostics.iter() {
-            linter.find(
-                error.labels.first().map_or(0, |label| label.offset()),
-                format!("syntax error: {error}"),
-            );
-        }
-        if linter.findings.is_empty() {
-            linter.visit_program(&parsed.program);
+        if let Err(errors) = parse(text, |program| linter.visit_program(program)) {
+            errors.into_iter().for_each(|(at, error)| linter.find(at, error));
         }
         findings.append(&mut linter.findings);
         tests.append(&mut linter.tests);

@@ -88,7 +88,7 @@ const OF_TEST: [&str; 10] = [
     "slow",
     "step",
 ];
-const REQUESTS: [&str; 7] = ["delete", "get", "goto", "head", "patch", "post", "put"];
+pub const REQUESTS: [&str; 7] = ["delete", "get", "goto", "head", "patch", "post", "put"];
 const TAKE_A_SELECTOR: [&str; 12] = [
     "$",
     "$$",

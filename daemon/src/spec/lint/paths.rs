@@ -16,9 +16,9 @@ const COMING_OR_GOING: [&str; 12] = [
 
 pub struct Mention {
     pub path: String,
-    span: Span,
+    pub span: Span,
     /// Whether it is in backticks or in a list of files. A bare word may be `Node/Next.js`.
-    is_marked: bool,
+    pub is_marked: bool,
     may_be_missing: bool,
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use xchecker_protocol::check::Rule;
 
 use super::{Document, Finding};
-use crate::spec::outline::Item;
+use crate::spec::outline::{self, Item};
 use crate::spec::tasks::Plan;
 
 pub fn check(
@@ -43,7 +43,8 @@ pub fn check(
             format!("{} cites no criterion", task.name()),
         ));
     }
-    let is_covered = |criterion: &Item| criterion.cited_as().any(|id| cited.contains(id));
+    let is_covered =
+        |criterion: &Item| outline::cited_as(&criterion.id).any(|id| cited.contains(id));
     for criterion in
         requirements.outline.criteria().filter(|item| !item.is_withdrawn() && !is_covered(item))
     {

@@ -121,11 +121,6 @@ impl Item {
         self.id.starts_with("NFR")
     }
 
-    /// The ids that cite it: its own, and that of its requirement.
-    pub fn cited_as(&self) -> impl Iterator<Item = &str> {
-        self.id.match_indices('.').map(|(at, _)| &self.id[..at]).chain([self.id.as_str()])
-    }
-
     /// "criterion 1.2", "task 2.1".
     pub fn name(&self) -> String {
         match self.kind {
@@ -201,6 +196,11 @@ impl Outline {
         });
         mistyped.chain(in_code).collect()
     }
+}
+
+/// The ids that cite a criterion: its own, and that of its requirement.
+pub fn cited_as(id: &str) -> impl Iterator<Item = &str> {
+    id.match_indices('.').map(|(at, _)| &id[..at]).chain([id])
 }
 
 /// The line at which git has left a conflict. One in a code block is an example.

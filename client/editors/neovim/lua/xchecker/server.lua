@@ -28,6 +28,7 @@ function M.attach(buffer)
   local document = spec.of_buffer(buffer)
   if document then
     vim.lsp.start(config(document.root), { bufnr = buffer })
+    vim.lsp.inlay_hint.enable(true, { bufnr = buffer })
   end
 end
 
