@@ -1,5 +1,6 @@
 // Writes the names beside the nodes, the most important first, and leaves out those that would overlap.
 
+import { distance } from "./model.js";
 import { camera, isLandmark, isNear, opacityOf, palette, pen, radiusOf, screenX, screenY } from "./stage.js";
 import { state } from "./state.js";
 
@@ -42,13 +43,16 @@ function linesOf(item, isMarked) {
   return hasWords && item.text ? [...lines, fitted(item.text, `11px ${palette.font}`, room)] : lines;
 }
 
-/** Names face outwards. A ticket's stays below it, or it might be read as its neighbour's. @param {Item} item */
+/** The sides that face no neighbour come first, or a name might be read as the neighbour's. @param {Item} item */
 function sidesOf(item) {
-  if (item.kind === "ticket") return SIDES.slice(0, 1);
-  const from = item.disc ?? item;
-  const outwards = (/** @type {number[]} */ [dx, dy]) =>
-    (dx * (item.x - from.x) + dy * (item.y - from.y)) / Math.hypot(dx, dy);
-  return SIDES.toSorted((a, b) => outwards(b) - outwards(a));
+  if (isLandmark(item)) return SIDES.slice(0, item.kind === "ticket" ? 1 : 4);
+  const near = [...item.up.slice(0, 6), ...item.down.slice(0, 6)];
+  /** @param {number[]} side */
+  const crowding = ([dx, dy]) => {
+    const along = near.map((other) => (dx * (other.x - item.x) + dy * (other.y - item.y)) / distance(item, other));
+    return Math.max(-1, ...along) / Math.hypot(dx, dy);
+  };
+  return SIDES.toSorted((a, b) => crowding(a) - crowding(b));
 }
 
 /** @param {Item} item @param {Box[]} taken @param {boolean} isMarked @returns {void} */

@@ -201,7 +201,7 @@ fn settle(
         .add_force("links", Link::new(links.iter().copied()).strength(0.03 * pull))
         .add_force("ties", Link::new(ties.iter().copied()).strength(0.2 * ease))
         .add_force("x", PositionX::new().strength(0.02 * ease * ease))
-        .add_force("y", PositionY::new().strength(0.05 * ease * ease));
+        .add_force("y", PositionY::new().strength(0.09 * ease * ease));
     simulation.tick(ticks);
     simulation.set_alpha(0.0);
     simulation.tick(30);

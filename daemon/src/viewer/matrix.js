@@ -1,7 +1,7 @@
 // The traceability tab: for each criterion, what implements it and what verifies it.
 
 import { only, worstFirst } from "./model.js";
-import { badge, chip, h, inWords, notice, table } from "./widgets.js";
+import { badge, chip, compare, h, inWords, notice, table } from "./widgets.js";
 
 /** @param {Item[]} all @param {(item: Item) => string} [name] */
 function chips(all, name) {
@@ -17,6 +17,7 @@ const filesOf = (/** @type {Item} */ criterion) => [
 
 export function matrixView() {
   const criteria = only("criterion").filter((criterion) => criterion.shown);
+  criteria.sort((a, b) => compare(a.ticket?.name ?? "", b.ticket?.name ?? ""));
   if (!criteria.length)
     return [notice("No criteria to trace", "They come from a spec’s requirements, or from its ticket.")];
   return [

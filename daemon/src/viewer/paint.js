@@ -112,7 +112,8 @@ export function paint(pointed) {
     stroke(ticket === selected?.ticket ? "accent" : "line", 1);
   }
   wires(inside, "plain", selected ? 0.35 : 0.6);
-  wires(visible.filter(isLit), "accent", chain.size < 100 ? 0.85 : 0.4, chain.size < 100 ? 1.75 : 1);
+  wires(between.filter(isLit), "accent", chain.size < 12 ? 0.85 : 0.35, 1.25);
+  wires(inside.filter(isLit), "accent", 0.85, 1.75);
   for (const item of seen) node(item);
   const marked = [...new Set([pointed, selected])].filter((item) => !!item);
   for (const item of marked) {

@@ -37,6 +37,9 @@ function details(item) {
   ].filter(([, value]) => value);
   const link = { href: item.url, target: "_blank", rel: "noreferrer" };
   const chain = [...state.chain].filter((other) => other !== item).sort((a, b) => worstFirst(a) - worstFirst(b));
+  // An id such as 1.2 means little without its spec.
+  const toRow = (/** @type {Item} */ other) =>
+    row(other, other.owner === null || item.ticket ? undefined : other.ticket?.name);
   const close = Object.assign(
     button(".close", () => select(), "×"),
     { ariaLabel: "Clear the selection" },
@@ -49,7 +52,7 @@ function details(item) {
       h("p.muted", bar(item.counts), `${item.counts.good} of ${sum(item.counts)} criteria verified`),
     facts.length > 0 && h("dl", ...facts.flatMap(([label, value]) => [h("dt", label), h("dd", value)])),
     /^https?:\/\//i.test(item.url ?? "") && h("p", Object.assign(h("a", "Open the ticket ↗"), link)),
-    ...KIND_NAMES.map((kind) => group(KINDS[kind].many, only(kind, chain))),
+    ...KIND_NAMES.map((kind) => group(KINDS[kind].many, only(kind, chain), toRow)),
   ];
 }
 

@@ -58,7 +58,7 @@ export function trendView() {
   const samples = graph.trend
     .filter(({ env }) => env === graph.env)
     .map(({ at, totals }) => ({ time: Date.parse(at), counts: standings(totals), totals }));
-  const hint = "“xc coverage” records a snapshot, and a trend takes two.";
+  const hint = "“xc qa coverage” records a snapshot, and a trend takes two.";
   if (!samples.length) return [notice("No trend yet", hint)];
   const [first, last] = [samples[0], samples[samples.length - 1]];
   const ends = [first, last].map(({ counts, time }) => `${percent(counts)}% on ${dayOf(time)}`);

@@ -61,6 +61,8 @@ export const svg = (tag, attributes, ...children) =>
 /** @type {(classes: string, onclick: () => void, ...children: Child[]) => HTMLElement} */
 export const button = (classes, onclick, ...children) => Object.assign(h(`button${classes}`, ...children), { onclick });
 
+/** SHOP-2 comes before SHOP-10. */
+export const { compare } = new Intl.Collator("en", { numeric: true });
 export const byId = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
 export const number = (/** @type {number | null} */ value) => value?.toLocaleString("en") ?? "";
 export const percent = (/** @type {Counts} */ counts) => Math.floor((100 * counts.good) / (sum(counts) || 1));
@@ -129,7 +131,6 @@ export function bar(counts) {
  */
 export function table(title, rows, columns, size) {
   const [body, place] = [h("tbody"), h("span.muted")];
-  const { compare } = new Intl.Collator("en", { numeric: true });
   let [sorted, first] = [rows, 0];
   const turn = (/** @type {number} */ to) => {
     if (to < 0 || to >= rows.length) return;
