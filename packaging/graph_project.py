@@ -15,8 +15,9 @@ from typing import Any
 
 Event = dict[str, Any]
 
-AREAS = """checkout cart catalog search accounts billing shipping returns reviews coupons inventory
-reports orders wishlist support notifications taxes gift-cards suppliers subscriptions""".split()
+AREAS = ["checkout", "cart", "catalog", "search", "accounts", "billing", "shipping", "returns"]
+AREAS += ["reviews", "coupons", "inventory", "reports", "orders", "wishlist", "support", "taxes"]
+AREAS += ["notifications", "gift-cards", "suppliers", "subscriptions"]
 CHANGES = ["Export", "Filter", "Archive", "Share", "Import", "Sort", "Undo changes to", "Audit"]
 RULES = [
     ("a customer opens {}", "list the newest first", "The newest comes first"),
@@ -80,14 +81,18 @@ class Project:
         for place, rule in enumerate(rules):
             cited = f"{place // 3 + 1}.{place % 3 + 1}"
             if place % 3 == 0:
-                requirements += f"\n### Requirement {cited[0]}: {title}\n\n#### Acceptance Criteria\n\n"
+                requirements += (
+                    f"\n### Requirement {cited[0]}: {title}\n\n#### Acceptance Criteria\n\n"
+                )
             requirements += f"{place % 3 + 1}. {criterion(area, rule)}\n"
             file = f"src/{area}/{pick.choice(['list', 'form', 'store', 'routes'])}.ts"
             tasks += f"- [{' x'[place >= untested]}] {place + 1}. Make it {RULES[rule][1]}\n"
             tasks += f"  - Files: `{file}` (new)\n  - _Requirements: {cited}_\n"
             if place >= untested:
                 name, route = RULES[rule][2], other if pick.random() < 0.08 else area
-                feature += f"  @{cited}\n  Scenario: {name}\n    When {RULES[rule][0].format(area)}\n"
+                feature += (
+                    f"  @{cited}\n  Scenario: {name}\n    When {RULES[rule][0].format(area)}\n"
+                )
                 tests += f"test('{name}', async ({{ request }}) => "
                 tests += f"{{ expect((await request.get('/{route}')).ok()).toBe(true); }});\n"
                 tested.append(criterion(area, rule))
@@ -142,7 +147,12 @@ class Project:
             counts = {"verified": verified, "broken": broken, "stale": known // 10}
             counts["gap"] = known - sum(counts.values())
             areas = {"covered": 2 + week // 3, "failing": 0, "stale": 1, "uncovered": 3 - week // 3}
-            totals = {"specs": specs, "complete": specs * week // 20, "criteria": counts, "areas": areas}
+            totals = {
+                "specs": specs,
+                "complete": specs * week // 20,
+                "criteria": counts,
+                "areas": areas,
+            }
             at = NOW - timedelta(weeks=10 - week)
             self.log(at, None, [("coverage.snapshot", {"env": "staging", "totals": totals})])
 
@@ -163,7 +173,9 @@ def make(root: Path, specs: int, events: int, program: str = "xc", seed: int = 1
     first, wanted = project.ids, events - len(logged) - project.ids
     while scenarios and project.ids - first < wanted:
         spec = project.random.choice(list(scenarios))
-        project.run(NOW - timedelta(days=90) * (1 - (project.ids - first) / wanted), spec, scenarios[spec])
+        project.run(
+            NOW - timedelta(days=90) * (1 - (project.ids - first) / wanted), spec, scenarios[spec]
+        )
 
 
 if __name__ == "__main__":

@@ -61,7 +61,7 @@ pub struct Graph {
     pub filter: Option<String>,
     /// Of the specs and areas that are among the nodes.
     pub totals: Totals,
-    /// Of the whole project, oldest first.
+    /// Of the whole project in `env`, oldest first.
     pub trend: Vec<Snapshot>,
     pub nodes: Vec<Node>,
     /// From a place in `nodes` to another.

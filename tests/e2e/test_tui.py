@@ -36,6 +36,7 @@ class TuiTest(SandboxTest):
         self.press("a", "design approved")
         self.press("h o", "csv-export  fresh         stale")
         self.press("d", "+**User Story:** As a consultant")
+        self.press("x v", "1.1   GAP       no scenario")
         self.press("x c", "csv-export has no job to cancel")
         self.xc("run", SPEC, "--through", "requirements")
         self.press("", "3    csv-export  succeeded")

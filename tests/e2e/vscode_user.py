@@ -30,6 +30,8 @@ def picture(page: Page, name: str) -> None:
 
 def type_a_vague_word(page: Page) -> None:
     row(page, "requirements").click()
+    expect(row(page, "1.1")).to_contain_text("no scenario")
+    row(page, "requirements").locator(".monaco-tl-twistie").click()
     page.locator(".view-line").filter(has_text=re.compile("status.0")).first.click()
     page.keyboard.press("End")
     page.keyboard.type(" and be user-friendly")

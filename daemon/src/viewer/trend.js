@@ -54,10 +54,7 @@ function chart(samples) {
 }
 
 export function trendView() {
-  // Another environment's verdicts would make the line jump.
-  const samples = graph.trend
-    .filter(({ env }) => env === graph.env)
-    .map(({ at, totals }) => ({ time: Date.parse(at), counts: standings(totals), totals }));
+  const samples = graph.trend.map(({ at, totals }) => ({ time: Date.parse(at), counts: standings(totals), totals }));
   const hint = "“xc qa coverage” records a snapshot, and a trend takes two.";
   if (!samples.length) return [notice("No trend yet", hint)];
   const [first, last] = [samples[0], samples[samples.length - 1]];

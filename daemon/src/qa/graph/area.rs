@@ -52,6 +52,11 @@ pub fn slug(name: &str) -> String {
     slug
 }
 
+/// Or documentation: what follows the code, and is none of it.
+pub fn is_a_test(path: &str) -> bool {
+    path.split(['/', '.', '_']).any(|part| matches!(part, "test" | "tests" | "docs"))
+}
+
 /// The parts of a path that could name an area, outermost first.
 fn names(path: &str) -> impl Iterator<Item = String> {
     let parts = path.split('/').filter_map(|part| part.split('.').next()).map(slug);

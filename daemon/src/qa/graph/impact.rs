@@ -9,6 +9,7 @@ use xchecker_protocol::location::STATE_DIR;
 use xchecker_protocol::verdict::Class;
 use xchecker_protocol::{Failure, Phase, SpecId};
 
+use super::area::is_a_test;
 use super::spec::Tracked;
 use super::usage::Use;
 use super::{Graph, Spec};
@@ -283,15 +284,13 @@ impl Origin {
         ))
     }
 
-    /// The criteria whose tasks name one of the files, each with that file.
+    /// The criteria whose tasks name one of the files, each with that file. A test is named last.
     fn criteria_of(&self, spec: &Spec<'_>) -> BTreeMap<usize, String> {
-        let mut resting = BTreeMap::new();
-        for task in spec.subject.tasks.iter().rev() {
-            if let Some(file) = task.files.iter().find(|&file| self.files.contains(file)) {
-                resting.extend(task.criteria.iter().map(|&place| (place, file.clone())));
-            }
-        }
-        resting
+        let named = spec.subject.tasks.iter().flat_map(|task| task.files.iter().map(move |file| (file, task)));
+        let mut changing: Vec<_> = named.filter(|(file, _)| self.files.contains(*file)).collect();
+        changing.sort_by_key(|(file, _)| is_a_test(file));
+        let each = changing.into_iter().rev().flat_map(|(file, task)| task.criteria.iter().map(|&place| (place, file.clone())));
+        each.collect()
     }
 
     fn near_route(

@@ -8,7 +8,7 @@ use xchecker_protocol::coverage::{Proof, ScenarioVerdict, Standing};
 use xchecker_protocol::text::count;
 use xchecker_protocol::verdict::{Class, Digest};
 
-use super::area::Areas;
+use super::area::{Areas, is_a_test};
 use super::past::{Outcome, SpecPast};
 use super::subject::{Scenario, Subject};
 use super::usage::Use;
@@ -190,10 +190,6 @@ fn modified(subject: &Subject, areas: Areas<'_>) -> Vec<String> {
         modified.extend(touched.take(MAX_AREAS));
     }
     modified
-}
-
-fn is_a_test(path: &str) -> bool {
-    path.split(['/', '.', '_']).any(|part| matches!(part, "test" | "tests" | "docs"))
 }
 
 impl Subject {
