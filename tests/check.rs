@@ -104,7 +104,7 @@ fn a_trace_ties_each_criterion_to_its_sections_tasks_and_state() {
         .xc(&["trace", "csv"])
         .exits(0)
         .prints("1.1✓ 1.2")
-        .prints("12 have tasks, 2 are done and 0 are verified");
+        .prints("12 with tasks, 2 done, 0 verified");
     project
         .xc(&["trace", "csv", "--format", "markdown"])
         .exits(0)

@@ -56,6 +56,23 @@ fn a_torn_or_unknown_event_costs_only_itself() {
 }
 
 #[test]
+fn a_long_log_shows_each_change_at_once() {
+    let (project, _server, _app) = two_tickets("");
+    project.exec("A-1", &["a", "!b"]);
+    let (path, text) = project.files(EVENTS).pop_first().unwrap();
+    (0..600).for_each(|number| project.write(path.with_file_name(format!("{number}.jsonl")), ""));
+    for class in ["TEST_BUG", "FLAKY", "REAL_BUG"] {
+        project.write(&path, text.replace("REAL_BUG", class));
+        assert_eq!(
+            [project.verdicts("A-1"), project.verdicts("A-1")],
+            [(); 2].map(|()| format!("PASS, {class}"))
+        );
+    }
+    std::fs::rename(project.root.join(".xchecker/graph"), project.outside("graph")).unwrap();
+    assert_eq!(project.verdicts("A-1"), "not run, not run");
+}
+
+#[test]
 fn a_backfill_gives_back_a_log_that_was_lost_and_a_second_adds_nothing() {
     let (project, _server, _app) = two_tickets("");
     project.exec("A-1", &["!a", "!b"]);
@@ -75,6 +92,16 @@ fn a_deleted_ticket_counts_until_it_leaves_the_window() {
     std::fs::remove_dir_all(project.root.join(".xchecker/specs")).unwrap();
     let nodes = &project.graph(&[])["nodes"];
     assert_eq!([column(nodes, "name"), column(nodes, "status")], ["A-1 cart", "GONE UNCOVERED"]);
+}
+
+#[test]
+fn what_git_ignores_of_another_branchs_spec_is_no_spec() {
+    let (project, _server, _app) = Project::tested("");
+    project.add_ticket("A-1", 1, "cart", 1, &[]);
+    project.write(Project::qa_path("A-2", "runs/1/junit.xml"), "");
+    project.write(".xchecker/specs/A-2/context/packet.txt", "");
+    assert_eq!(column(&project.xc(&["status", "--json"]).json()["specs"], "spec_id"), "A-1");
+    project.xc(&["trace", "A-2"]).exits(2);
 }
 
 #[test]

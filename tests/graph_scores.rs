@@ -167,7 +167,7 @@ fn all_of_it_works_on_specs_alone_before_any_setup() {
         .xc(&["qa", "impact", "csv"])
         .exits(0)
         .prints("no scenario guards")
-        .prints("tsv   timesheet/report.py");
+        .prints("tsv   timesheet/__main__.py");
     let kinds = column(&project.graph(&[])["nodes"], "kind");
     ["ticket", "requirement", "criterion", "task", "file", "area"]
         .iter()
@@ -187,14 +187,14 @@ fn a_run_first_runs_what_it_endangers_and_stops_if_that_fails() {
         );
         project.add_scenarios(id, &[("@AC1", "s")]);
     }
+    project.exec("old", &["s"]);
     project.will_end(&["!s"]);
-    let before = project.files(".xchecker/specs/old");
     project.xc(&["qa", "run", "new"]).exits(1).prints("Endangered by new").says("--no-impact");
     assert_eq!(
         (project.verdicts("old"), project.verdicts("new")),
         ("REAL_BUG".into(), "not run".into())
     );
-    assert_eq!(project.files(".xchecker/specs/old"), before);
+    project.xc(&["qa", "report", "old"]).prints("Verdict: REAL_BUG");
     project.xc(&["qa", "run", "new", "--no-impact"]).exits(1).says("1 of 1 scenario failed");
 
     project.will_end(&["s"]);

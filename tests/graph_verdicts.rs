@@ -20,18 +20,18 @@ fn a_verdict_counts_only_for_the_words_and_the_environment_that_it_was_on() {
     assert_eq!(project.verdicts("A-1"), "PASS, REAL_BUG");
 
     project.edit(&story, "Rule  1", "Law 1");
-    assert_eq!(project.verdicts("A-1"), "its text has changed, REAL_BUG");
+    assert_eq!(project.verdicts("A-1"), "not run on this text, REAL_BUG");
     project.exec("A-1", &["first", "second"]);
-    assert_eq!(project.verdicts("A-1"), "its text has changed, PASS");
+    assert_eq!(project.verdicts("A-1"), "not run on this text, PASS");
     server.script([Reply::no_change()]);
     project.xc(&["qa", "feature", "A-1"]).exits(0);
     project.xc(&["qa", "exec", "A-1", "--env", "local"]).exits(0);
-    assert_eq!(project.verdicts("A-1"), "its text has changed, PASS");
+    assert_eq!(project.verdicts("A-1"), "not run on this text, PASS");
     project.xc(&["gate", "A-1", "--require-verified", "--env", "local"]).exits(0);
     project
         .xc(&["gate", "--all", "--require-verified"])
         .exits(1)
-        .prints("AC1: STALE (its text has changed)");
+        .prints("AC1: STALE (not run on this text)");
     project.xc(&["qa", "coverage", "--env", "locl"]).exits(2).says("local, staging");
 
     project.exec("A-1", &["first"]);
@@ -67,21 +67,22 @@ fn the_final_document_follows_the_verdicts_and_stays_fresh_and_unedited() {
     project.xc(&["run", "csv", "--idea", IDEA]).exits(0);
     project.add_scenarios("csv", &[("@1.1", "a|b"), ("@1.2", "empty")]);
     project.exec("csv", &["a|b", "!empty"]);
-    assert_has(
-        &project.document("final"),
-        "| 1.1 | VERIFIED | PASS | a\\|b |\n| 1.2 | BROKEN | REAL_BUG | empty |",
-    );
+    assert_has(&project.document("final"), "**1.1** VERIFIED: PASS\n\n- **1.2** BROKEN: REAL_BUG");
     project
         .xc(&["qa", "dispute", "csv", "--class", "test-bug", "--reason", "r", "--by", "qa"])
         .exits(0);
-    assert_has(&project.document("final"), "| 1.2 | BROKEN | TEST_BUG |");
+    assert_has(&project.document("final"), "**1.2** BROKEN: TEST_BUG");
+    let whole = project.document("final");
+    project.edit(Project::document_path("final"), "- **1.2**", "<<<<<<< a\n=======\n>>>>>>> b\n");
+    project.xc(&["qa", "backfill"]).exits(0);
+    assert_eq!(project.document("final"), whole);
     project.exec("csv", &["a|b", "empty"]);
     project.xc(&["gate", "csv", "--require-verified", "--min-phase", "final"]).exits(0);
     project.xc(&["verify"]).exits(0);
     assert_eq!(project.phases("edited"), ["false"; 6].join(" "));
 
     project.xc(&["resume", "csv", "--phase", "fixup", "--apply-fixups"]).exits(0);
-    assert_has(&project.document("final"), "| 1.2 | STALE | its text has changed |");
+    assert_has(&project.document("final"), "**1.2** STALE: not run on this text");
     project.xc(&["gate", "csv", "--require-verified"]).exits(1);
     server.take_calls();
     server.script([Reply::no_change()]);
@@ -93,7 +94,11 @@ fn the_final_document_follows_the_verdicts_and_stays_fresh_and_unedited() {
 fn a_dispute_corrects_the_verdict_and_those_of_like_failures_alone() {
     let (project, server, _app) = with_a_run();
     let dispute = |args: &[&str]| {
-        project.xc(&[&["qa", "dispute", "A-1", "--reason", "27 is right"], args].concat())
+        project.xc(&[
+            &["qa", "dispute", "A-1", "--reason", "27 is right, with password: hunter2xyz"],
+            args,
+        ]
+        .concat())
     };
     dispute(&["--class", "PASS", "--by", "qa"]).exits(2).says("only `xc qa exec A-1`");
     dispute(&["s", "--class", "TEST_BUG", "--by", "qa"])
@@ -121,6 +126,7 @@ fn a_dispute_corrects_the_verdict_and_those_of_like_failures_alone() {
     project.exec("A-1", &["first", "second"]);
     assert_eq!((project.verdicts("A-1"), server.calls()), ("PASS, PASS".into(), 0));
 
+    assert_lacks(&project.files(".xchecker").into_values().collect::<String>(), "hunter2");
     let by = |flags: &[&str]| {
         column(&project.xc(&[&["qa", "disputes"], flags].concat()).json()["disputes"], "by")
     };

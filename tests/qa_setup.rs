@@ -59,7 +59,7 @@ fn without_node_all_else_works_and_qa_says_what_to_install() {
     let (project, server) = Project::through("requirements");
     project.xc(&["qa", "run", "csv"]).exits(2).says("xc qa init");
     project.xc(&["qa", "init", "-y", "--tracker", "none"]).exits(0);
-    project.xc(&["qa", "run", "csv"]).exits(69).says("Node.js 20").says("npm install");
+    project.xc(&["qa", "run", "csv"]).exits(69).says("Node.js 26").says("npm install");
     project.fake_playwright(&[]);
     std::fs::remove_dir_all(project.root.join(".xchecker/node_modules")).unwrap();
     project

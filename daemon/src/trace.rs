@@ -106,42 +106,37 @@ pub fn symbols(
     Ok(found)
 }
 
-/// Brings the verdicts in the spec's final document up to date. They have no dates, so that a run
-/// that changes none changes no file.
+/// Brings the verdicts in the spec's final document up to date. They have no dates or titles, and a
+/// blank line each, so that two branches conflict only where they disagree.
 pub fn update_handover(
     atlas: &Atlas,
     project: &Project,
     writer: &SpecWriter,
 ) -> Result<(), Failure> {
-    if !writer.is_tested() || !writer.document_file(Phase::Final).exists() {
+    if !has_verdicts_to_show(writer) {
         return Ok(());
     }
     with_spec(atlas, project, &writer.id, |spec| {
-        let rows = spec.subject.criteria.iter().zip(spec.proofs()).map(|(criterion, proof)| {
-            let titles: Vec<String> = proof
-                .scenarios
-                .iter()
-                .map(|it| pattern!(r"[\\|<\[*_`@]").replace_all(&it.title, r"\$0").into_owned())
-                .collect();
-            format!(
-                "| {} | {} | {} | {} |\n",
-                criterion.id,
-                proof.status,
-                proof.in_a_word(),
-                titles.join("; ")
-            )
+        let rows = spec.subject.criteria.iter().zip(spec.proofs());
+        let rows = rows.map(|(it, proof)| {
+            format!("\n- **{}** {}: {}\n", it.id, proof.status, proof.in_a_word())
         });
-        let header =
-            "## Verification\n\n| Id | Status | Latest verdict | Scenarios |\n|---|---|---|---|\n";
-        let section = rows.fold(header.to_owned(), |table, row| table + &row);
+        let section = rows.fold("## Verification\n".to_owned(), |list, row| list + &row);
         spec::show_verdicts(writer, (!spec.scenarios.is_empty()).then_some(&section))
     })?
 }
 
 /// As [`update_handover`], for a spec that no job of ours holds. If another does, its end does this.
 pub fn update_handover_of(atlas: &Atlas, project: &Project, id: &SpecId) {
+    if !has_verdicts_to_show(&SpecDir::at(&project.state_dir, id)) {
+        return;
+    }
     let writer = SpecWriter::briefly(&project.state_dir, id, "an update of its verdicts");
     if let Err(failure) = writer.and_then(|writer| update_handover(atlas, project, &writer)) {
         tracing::info!(%failure, "the final document was left as it is");
     }
+}
+
+fn has_verdicts_to_show(spec: &SpecDir) -> bool {
+    spec.is_tested() && spec.document_file(Phase::Final).exists()
 }

@@ -28,6 +28,8 @@ pub struct Impact {
     pub areas: Vec<String>,
     /// Those that it changes, or that its tasks name.
     pub files: Vec<String>,
+    /// The changed files that are in no known area, and that no task names.
+    pub unplaced: Vec<String>,
     /// The highest score first.
     pub scenarios: Vec<Endangered>,
     /// The criteria that rest on one of `files`, and have no scenario.

@@ -39,7 +39,7 @@ pub async fn run(app: &App, Args { ids, format, disable }: Args) -> Exit {
     }
     let report = app.daemon().await?.check(Some(ids), Some(disable), app.caller()).await?;
     let output = app.output.with_json(format == Format::Json);
-    output.result("check-json.v1", &report, || match format {
+    output.print("check-json.v1", &report, || match format {
         Format::Text | Format::Json => diagnostics::text(&report, &app.location, &app.output),
         Format::Sarif => diagnostics::sarif(&report, &app.location),
         Format::Github => diagnostics::github(&report, &app.location),

@@ -38,7 +38,7 @@ pub async fn run(app: &App, args: Args) -> Exit {
     }
     let diagnosis =
         daemon.doctor(Some(args.strict.is_some()), args.strict.flatten(), app.caller()).await?;
-    app.output.result("1", &diagnosis, || diagnosis.checks.iter().map(line).collect())?;
+    app.output.print("1", &diagnosis, || diagnosis.checks.iter().map(line).collect())?;
     let has_warnings = diagnosis.checks.iter().any(|check| check.status == CheckStatus::Warn);
     Ok(if !diagnosis.ok || (args.strict_exit && has_warnings) {
         ExitCode::FAILURE

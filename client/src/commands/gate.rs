@@ -72,8 +72,8 @@ pub async fn run(app: &App, args: Args) -> Exit {
     };
     let report = app.daemon().await?.gate(Some(request), app.caller()).await?;
     match &report.specs[..] {
-        [only] if is_alone => app.output.result("gate-json.v1", only, || in_full(only))?,
-        _ => app.output.result("gate-list-json.v1", &report, || in_brief(&report))?,
+        [only] if is_alone => app.output.print("gate-json.v1", only, || in_full(only))?,
+        _ => app.output.print("gate-list-json.v1", &report, || in_brief(&report))?,
     };
     Ok(if report.passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

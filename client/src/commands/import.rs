@@ -27,7 +27,7 @@ pub struct Args {
 
 pub async fn run(app: &App, Args { path, id, dry_run }: Args) -> Exit {
     let report = app.daemon().await?.import(path, id, Some(dry_run), app.caller()).await?;
-    app.output.result("import-json.v1", &report, || describe(&report.specs, dry_run))?;
+    app.output.print("import-json.v1", &report, || describe(&report.specs, dry_run))?;
     let mut exit = ExitCode::SUCCESS;
     for (spec, reason) in report.specs.iter().filter_map(|spec| Some((spec, spec.reason.as_ref()?)))
     {

@@ -169,7 +169,7 @@ pub fn report(
     let exit_code = failures().next().map_or(0, |(_, failure)| failure.kind.exit_code());
     fields["runs"] = json!(reports);
     fields["exit_code"] = exit_code.into();
-    app.output.result(schema, &fields, || {
+    app.output.print(schema, &fields, || {
         reports.iter().map(text).collect::<String>() + &render::report::total(reports)
     })?;
     for (id, failure) in failures()

@@ -100,6 +100,6 @@ async fn detach(app: &App, requests: Vec<RunRequest>) -> Exit {
             }
         }
     }
-    app.output.result("detach-json.v1", &json!({"jobs": jobs, "exit_code": exit_code}), || text)?;
+    app.output.print("detach-json.v1", &json!({"jobs": jobs, "exit_code": exit_code}), || text)?;
     Ok(ExitCode::from(exit_code))
 }

@@ -24,7 +24,7 @@ pub async fn run(app: &App, args: Args) -> Exit {
     if verification.specs.is_empty() {
         render::note("there are no specs to verify");
     }
-    app.output.result("verify-json.v1", &verification, || {
+    app.output.print("verify-json.v1", &verification, || {
         verification.specs.iter().map(describe).collect()
     })?;
     Ok(if verification.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })

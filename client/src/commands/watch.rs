@@ -95,7 +95,7 @@ async fn show(app: &App, request: WatchRequest) -> Exit {
             }
         }
         let changes = board.show(last.as_ref(), &status);
-        app.output.result(SCHEMA, &status, || changes)?;
+        app.output.print(SCHEMA, &status, || changes)?;
         if last.insert(status).ended {
             break;
         }

@@ -147,7 +147,7 @@ impl Server {
         };
         let found =
             self.session.daemon().await?.client.impact(request, self.session.caller()).await?;
-        Ok(jobs::warnings(&found.warnings) + &impact::report(&found))
+        Ok(jobs::warnings(&found.warnings) + &impact::report(&found, None))
     }
 
     /// Gives the brief of the next task whose dependencies are done: the task, its criteria, its part of the design, and its files. When it is built, call task_done.

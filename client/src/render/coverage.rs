@@ -5,6 +5,7 @@ use xchecker_protocol::coverage::{
     AreaCoverage, AreaStatus, CoverageReport, Proof, SpecCoverage, Standing, Standings,
 };
 use xchecker_protocol::text::count;
+use xchecker_protocol::verdict::Class;
 
 use super::table::table;
 use super::{fitted, inert, listed};
@@ -122,11 +123,17 @@ pub fn report(report: &CoverageReport, is_chosen: bool) -> String {
         format!("On {} it was {} of {}.\n", it.at.strftime("%F"), criteria.verified, criteria.all())
     }));
     let open = specs.iter().find_map(|spec| {
-        Some((&spec.spec_id, spec.criteria.iter().map(|it| it.proof.status).min()?))
+        Some((&spec.spec_id, spec.criteria.iter().map(|it| &it.proof).min_by_key(|it| it.status)?))
     });
-    text.extend(open.filter(|(_, worst)| *worst != Standing::Verified).map(|(id, worst)| {
-        let verb = if worst == Standing::Gap { "fill-gap" } else { "run" };
-        format!("{} xc qa {verb} {id}\n", style("Next:").bold())
-    }));
+    let next =
+        open.filter(|_| report.warnings.is_empty()).and_then(|(id, proof)| match proof.status {
+            Standing::Verified => None,
+            Standing::Gap => Some(format!("xc qa fill-gap {id}")),
+            _ if proof.verdict() == Some(Class::TestOutdated) => {
+                Some(format!("revise the outdated criterion, then: xc qa run {id}"))
+            }
+            _ => Some(format!("xc qa run {id}")),
+        });
+    text.extend(next.map(|next| format!("{} {next}\n", style("Next:").bold())));
     text
 }

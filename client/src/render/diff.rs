@@ -26,7 +26,7 @@ pub fn report(
     let exit_code = report.failure.as_ref().map_or(0, |failure| failure.kind.exit_code());
     let mut fields = json!(report);
     fields["exit_code"] = exit_code.into();
-    output.result(schema, &fields, || text(report, wording))?;
+    output.print(schema, &fields, || text(report, wording))?;
     if let Some(failure) = &report.failure {
         error(failure);
         report.files.iter().filter_map(FileDiff::refusal).skip(1).for_each(|other| warn(&other));

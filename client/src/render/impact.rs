@@ -26,7 +26,7 @@ fn row(it: &Endangered) -> [String; 6] {
     ]
 }
 
-pub fn report(impact: &Impact) -> String {
+pub fn report(impact: &Impact, min_score: Option<f64>) -> String {
     let areas = if impact.areas.is_empty() {
         "no known area".into()
     } else {
@@ -36,7 +36,9 @@ pub fn report(impact: &Impact) -> String {
         (!impact.files.is_empty()).then(|| format!(", in {}", count(impact.files.len(), "file")));
     let mut text = format!("It touches {areas}{}.\n", files.unwrap_or_default());
     if impact.scenarios.is_empty() {
-        text += "No scenario is endangered.\n";
+        text += &min_score.map_or("It reaches no scenario.\n".into(), |it| {
+            format!("No scenario scores {it} or more.\n")
+        });
     } else {
         let header = ["score", "", "terms", "spec", "scenario", "through"];
         let that_are = |level| impact.scenarios.iter().filter(|it| it.level == level).count();
@@ -46,6 +48,15 @@ pub fn report(impact: &Impact) -> String {
             that_are(Level::High),
             that_are(Level::Medium),
             that_are(Level::Low),
+        );
+    }
+    if let [first, rest @ ..] = &impact.unplaced[..] {
+        let others =
+            (!rest.is_empty()).then(|| format!(" and {}", count(rest.len(), "other file")));
+        text += &format!(
+            "\nNothing is known to rest on {}{}. [graph.areas] in the config puts a folder in an area.\n",
+            inert(first),
+            others.unwrap_or_default()
         );
     }
     let mut unguarded: BTreeMap<_, Vec<&str>> = BTreeMap::new();

@@ -32,13 +32,23 @@ pub struct Output {
 }
 
 impl Output {
-    /// Prints a command's result: `value` in canonical form with `--json`, else `text`.
+    /// As [`Self::print`], for a command that has then succeeded.
     pub fn result(
         &self,
         schema: &str,
         value: &impl Serialize,
         text: impl FnOnce() -> String,
     ) -> Result<ExitCode, Failure> {
+        self.print(schema, value, text).map(|()| ExitCode::SUCCESS)
+    }
+
+    /// Prints a command's result: `value` in canonical form with `--json`, else `text`.
+    pub fn print(
+        &self,
+        schema: &str,
+        value: &impl Serialize,
+        text: impl FnOnce() -> String,
+    ) -> Result<(), Failure> {
         let unprintable = |error: &dyn std::error::Error| {
             Failure::failed(format!("cannot print the result: {error}"))
         };
@@ -53,7 +63,7 @@ impl Output {
         match io::stdout().write_all(printed.as_bytes()) {
             // `xc status | head` has had what it wanted.
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(unprintable(&error)),
-            _ => Ok(ExitCode::SUCCESS),
+            _ => Ok(()),
         }
     }
 
@@ -72,7 +82,7 @@ impl Output {
     /// Prints nothing without `--json`.
     pub fn failure_as_json(&self, failure: &Failure) {
         let fields = json!({"exit_code": failure.kind.exit_code(), "failure": failure});
-        let _ = self.result("error-json.v1", &fields, String::new);
+        let _ = self.print("error-json.v1", &fields, String::new);
     }
 
     /// A path as the user would type it from here.

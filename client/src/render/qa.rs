@@ -86,7 +86,9 @@ pub fn verdicts(verdicts: &Verdicts) -> String {
 pub fn rerun(id: &SpecId, run: &TestRun) -> String {
     let mut ran = run.verdicts.clone();
     ran.scenarios.retain(|it| it.class != Class::Skipped);
-    format!("{}\n{}\n", style(id).bold(), verdicts(&ran))
+    let evidence =
+        (!ran.is_a_success()).then(|| format!("The evidence is in its qa/runs/{}\n", run.run_id));
+    format!("{}\n{}{}\n", style(id).bold(), verdicts(&ran), evidence.unwrap_or_default())
 }
 
 pub fn enriched(run: &RunReport) -> String {

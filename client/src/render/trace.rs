@@ -40,7 +40,7 @@ pub fn describe(Trace { spec_id, rows, .. }: &Trace) -> String {
     };
     let that_are = |state| rows.iter().filter(|row| row.state == state).count();
     format!(
-        "{}\nOf {} criteria, {} have tasks, {} are done and {} are verified.\n",
+        "{}\nOf {} criteria: {} with tasks, {} done, {} verified.\n",
         table(
             ["requirement", "criterion", "state", "verdict", "tasks", "design"],
             rows.iter().map(cells)

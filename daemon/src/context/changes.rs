@@ -91,8 +91,8 @@ impl Changes {
         self.is_partial
     }
 
-    /// What covers every write made before this call. After `None`, this value is of no more use.
-    pub fn take(&mut self) -> Option<Scope> {
+    /// The paths of every write made before this call. After `None`, this value is of no more use.
+    pub fn paths(&mut self) -> Option<BTreeSet<PathBuf>> {
         let (heard, arrived) = &*self.heard;
         let barrier = self.barriers.join(format!("{:016x}", fastrand::u64(..)));
         heard.lock().ok()?.awaited = Some(barrier.clone());
@@ -100,11 +100,13 @@ impl Changes {
         let waiting = |heard: &mut Heard| heard.awaited.is_some();
         let (mut heard, wait) =
             arrived.wait_timeout_while(heard.lock().ok()?, BARRIER_TIMEOUT, waiting).ok()?;
-        if wait.timed_out() || heard.has_gaps {
-            return None;
-        }
+        (!wait.timed_out() && !heard.has_gaps).then(|| std::mem::take(&mut heard.paths))
+    }
+
+    /// As [`Self::paths`], with what they bear on.
+    pub(super) fn take(&mut self) -> Option<Scope> {
         let mut changed = Vec::new();
-        for path in std::mem::take(&mut heard.paths) {
+        for path in self.paths()? {
             let within = walk::relative(&self.root, &path);
             // The watches under a folder that has moved would report the wrong paths.
             if self.folders.contains(&within) {

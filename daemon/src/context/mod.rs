@@ -22,6 +22,7 @@ use serde::Serialize;
 use xchecker_protocol::packet::{Omission, PacketFile, PacketManifest, Priority};
 use xchecker_protocol::{Failure, FailureKind};
 
+pub use self::changes::Changes;
 pub use self::index::Index;
 use self::room::Size;
 pub use self::walk::{Stamp, read};

@@ -46,9 +46,15 @@ pub fn gate(
         let judged = match Snapshot::of(project, id) {
             Ok(snapshot) => {
                 let spec = needs_the_graph.then(|| graph.spec(id).ok()).flatten();
+                let problems = spec.as_ref().map_or(&[][..], |spec| &spec.subject.problems);
                 let rows =
                     spec.map(|spec| trace::rows(project, &snapshot, &spec)).unwrap_or_default();
-                judge(&policy, &snapshot, &rows, findings.get(id).map_or(&[], Vec::as_slice))
+                judge(
+                    &policy,
+                    &snapshot,
+                    (&rows, problems),
+                    findings.get(id).map_or(&[], Vec::as_slice),
+                )
             }
             Err(error) => vec![condition(
                 "Readable",
@@ -98,10 +104,10 @@ fn condition(
 fn judge(
     policy: &Policy,
     snapshot: &Snapshot,
-    rows: &[TraceRow],
+    (rows, problems): (&[TraceRow], &[String]),
     findings: &[Diagnostic],
 ) -> Vec<Judged> {
-    let verified = policy.require_verified.then(|| verified(&snapshot.dir.id, rows));
+    let verified = policy.require_verified.then(|| verified(&snapshot.dir.id, rows, problems));
     if verified.is_some() && snapshot.dir.is_only_tested() {
         return verified.into_iter().collect();
     }
@@ -209,7 +215,8 @@ fn lint(findings: &[Diagnostic], level: LintLevel) -> Judged {
     )
 }
 
-fn verified(id: &SpecId, rows: &[TraceRow]) -> Judged {
+/// `problems` say why some scenarios cannot be read.
+fn verified(id: &SpecId, rows: &[TraceRow], problems: &[String]) -> Judged {
     let mut unverified: BTreeMap<_, Vec<String>> = BTreeMap::new();
     for row in rows.iter().filter(|row| row.proof.status != Standing::Verified) {
         unverified
@@ -228,7 +235,7 @@ fn verified(id: &SpecId, rows: &[TraceRow]) -> Judged {
         "Each criterion has a scenario that has passed lately, and none that is failing",
         verified.to_string(),
         rows.len().to_string(),
-        reasons.chain(none).collect(),
+        problems.iter().cloned().chain(reasons).chain(none).collect(),
     )
 }
 

@@ -142,8 +142,8 @@ impl<'a> Allowance<'a> {
             0 => format!("raise {key}"),
             _ => format!("run the command again to go on from here, or raise {key}"),
         };
-        let openrouter = Some(config.llm.openrouter.budget)
-            .filter(|_| provider.kind == ProviderKind::OpenRouter);
+        let openrouter =
+            (provider.kind == ProviderKind::OpenRouter).then_some(config.llm.openrouter.budget);
         if let Some((_, reason)) = excess(self.spent.get(), estimate, openrouter, None) {
             let failure = Failure::provider(format!("this run's OpenRouter budget {reason}"));
             return Some(failure.hint(hint("[llm.openrouter] budget")));

@@ -74,7 +74,7 @@ impl Tools {
         let node =
             process::find("node".as_ref(), &project.env, &project.temp_dir).ok_or_else(|| {
                 Failure::unavailable("acceptance tests need Node.js, which is not on PATH")
-                    .hint(format!("install Node.js 20 or later, then: {install}"))
+                    .hint(format!("install Node.js 26 or later, then: {install}"))
             })?;
         let module = |name: &str, file: &str| {
             let mut places = project

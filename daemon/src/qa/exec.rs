@@ -1,6 +1,7 @@
 //! The exec step: runs the tests, settles why each failure has failed, and records the verdicts.
 
 use std::borrow::Cow;
+use std::path::PathBuf;
 
 use jiff::Timestamp;
 use jiff::tz::Offset;
@@ -20,7 +21,7 @@ use super::suite::Suite;
 use super::trial::{Trial, Tried};
 use super::{classify, feature, folder, junit};
 use crate::config::Project;
-use crate::store::{Hash, SpecDir, stamp};
+use crate::store::{Hash, SpecDir, SpecWriter, stamp};
 
 const MAX_CHANGES: usize = 3;
 const MAX_PAGE_BYTES: usize = 6000;
@@ -107,27 +108,28 @@ pub async fn judge(
     })
 }
 
+/// Writes a run's evidence, and then its verdicts. Returns its JUnit file and the verdicts' text.
+pub fn save(spec: &SpecWriter, trial: &Trial, run: &TestRun) -> Result<(PathBuf, String), Failure> {
+    let junit = junit::save(spec, run)?;
+    let numbered = trial.tests.iter().zip(1..);
+    for (test, number) in numbered.filter(|(test, _)| test.ruling.class.is_a_failure()) {
+        let evidence = folder::pretty(&question(trial, test, String::new()));
+        folder::save_private(spec, &format!("{}/{number}.json", run.run_id), evidence.as_bytes())?;
+        if let Some(picture) = &test.screenshot {
+            folder::save_private(spec, &format!("{}/{number}.png", run.run_id), picture)?;
+        }
+    }
+    Ok((junit, runs::save(spec, run)?))
+}
+
 pub async fn record(
     step: &mut Step<'_>,
     trial: &Trial,
     heals: Vec<Heal>,
 ) -> Result<Vec<Judgement>, Failure> {
     let (job, run) = (step.job, judge(step, trial, heals).await?);
-    let junit = junit::save(job.spec, &run)?;
-    for (test, number) in
-        trial.tests.iter().zip(1..).filter(|(test, _)| test.ruling.class.is_a_failure())
-    {
-        let evidence = folder::pretty(&question(trial, test, String::new()));
-        folder::save_private(
-            job.spec,
-            &format!("{}/{number}.json", run.run_id),
-            evidence.as_bytes(),
-        )?;
-        if let Some(picture) = &test.screenshot {
-            folder::save_private(job.spec, &format!("{}/{number}.png", run.run_id), picture)?;
-        }
-    }
-    runs::save(step, &run)?;
+    let (junit, text) = save(job.spec, trial, &run)?;
+    step.wrote(folder::path(&runs::file_name(&run.run_id)), &text);
     step.receipt.failure = outcome(&run.verdicts).err();
     let judgements = run.verdicts.scenarios.clone();
     job.found(|report| (report.run, report.junit) = (Some(run), Some(junit)));

@@ -170,15 +170,15 @@ impl<'a> Job<'a> {
 
     /// A job that was refused has changed nothing, and adds nothing.
     fn log(&self) -> Result<(), Failure> {
-        let reruns = self.found(|report| report.reruns.clone());
         let has_worked =
             |step: &PhaseReport| step.receipt_id.is_some() || step.outcome != Outcome::Failed;
         if !self.report.borrow().phases.iter().any(has_worked) || !self.spec.exists() {
             return Ok(());
         }
-        let mut ids: Vec<_> = reruns.keys().chain([&self.spec.id]).cloned().collect();
+        let mut ids: Vec<_> =
+            self.found(|it| it.reruns.keys().chain([&self.spec.id]).cloned().collect());
         ids.sort();
-        let logged = self.atlas.of(self.project, &ids)?.catch_up(&reruns, self.events.take());
+        let logged = self.atlas.of(self.project, &ids)?.catch_up(self.events.take());
         logged.map_err(|failure| {
             failure.meaning("the event log was not written").hint("xc qa backfill")
         })

@@ -89,7 +89,7 @@ pub async fn report(step: &mut Step<'_>) -> Result<(), Failure> {
         return Ok(());
     };
     if run.grep.is_some() {
-        step.warn("only some of the tests were run, so the ticket keeps its last comment");
+        step.warn(format!("only some of the tests were run, so the ticket keeps its last comment; `xc qa run {id}` runs all"));
         return Ok(());
     }
     let tracker = Tracker::of(project, &job.engine.clients)?;

@@ -11,7 +11,7 @@ use super::step::Step;
 use super::suite::Suite;
 use super::trial::Trial;
 use super::{Job, exec};
-use crate::store::SpecDir;
+use crate::store::{SpecDir, SpecWriter};
 
 /// What reaches the config's threshold.
 pub fn due(job: &Job<'_>) -> Result<Vec<Rerun>, Failure> {
@@ -24,7 +24,6 @@ pub fn due(job: &Job<'_>) -> Result<Vec<Rerun>, Failure> {
     Ok(if auto.enabled { job.graph()?.impact(&request)?.reruns } else { Vec::new() })
 }
 
-/// Their verdicts go to the event log alone, so no other spec's lock is needed.
 pub async fn rerun(step: &mut Step<'_>, reruns: Vec<Rerun>) -> Result<(), Failure> {
     let (job, mut failed) = (step.job, 0);
     step.receipt.outcome = Outcome::Unchanged;
@@ -68,5 +67,12 @@ async fn run(step: &mut Step<'_>, Rerun { spec_id, grep }: &Rerun) -> Result<Tes
     let project = step.job.project;
     let suite = Suite::read(project, &SpecDir::open(&project.state_dir, spec_id)?, None)?;
     let trial = Trial::run(step, suite, Some(grep)).await?;
-    exec::judge(step, &trial, Vec::new()).await
+    let run = exec::judge(step, &trial, Vec::new()).await?;
+    // Locks are not held for the run, or two specs that endanger each other could not both have one.
+    let writer =
+        SpecWriter::briefly(&project.state_dir, spec_id, "the impact step of another spec");
+    if let Err(failure) = writer.and_then(|writer| exec::save(&writer, &trial, &run)) {
+        step.warn(failure.meaning(format!("the verdicts on {spec_id} were not recorded")).message);
+    }
+    Ok(run)
 }

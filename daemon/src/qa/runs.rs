@@ -5,8 +5,7 @@ use xchecker_protocol::Failure;
 use xchecker_protocol::verdict::TestRun;
 
 use super::folder;
-use super::step::Step;
-use crate::store::{SchemaVersion, SpecDir, files, stamp};
+use crate::store::{SchemaVersion, SpecDir, SpecWriter, files, stamp};
 
 /// The runs that a new one is compared with, and whose evidence is kept.
 pub const REMEMBERED: usize = 20;
@@ -50,15 +49,16 @@ pub fn latest(spec: &SpecDir) -> Result<Option<TestRun>, Failure> {
     latest.map_err(|problem| Failure::failed(problem).hint("restore it from git, or delete it"))
 }
 
-pub fn save(step: &mut Step<'_>, run: &TestRun) -> Result<(), Failure> {
-    let stored = Stored { schema_version: SchemaVersion::One, run: run.clone() };
-    step.save(&file_name(&run.run_id), &folder::pretty(&stored))?;
-    let (evidence, ids) = (step.job.spec.path.join(folder::path("runs")), ids(step.job.spec)?);
+/// Returns the file's text. The evidence of older runs goes.
+pub fn save(spec: &SpecWriter, run: &TestRun) -> Result<String, Failure> {
+    let text = folder::pretty(&Stored { schema_version: SchemaVersion::One, run: run.clone() });
+    spec.write(&folder::path(&file_name(&run.run_id)), text.as_bytes())?;
+    let (evidence, ids) = (spec.path.join(folder::path("runs")), ids(spec)?);
     let kept = &ids[..ids.len().min(REMEMBERED)];
     for name in files::names_in(&evidence)? {
         if stamp::parse(&name).is_some() && !kept.contains(&name) {
             let _ = std::fs::remove_dir_all(evidence.join(name));
         }
     }
-    Ok(())
+    Ok(text)
 }

@@ -179,6 +179,22 @@ pub fn problem_with_areas(areas: &[String]) -> Option<String> {
     areas.iter().find_map(|area| problem_with_area(area)).or(too_many)
 }
 
+/// The tags that look like the id of a criterion, and are none.
+pub fn stray_tags(scenario: &Scenario, story: &Story) -> impl Iterator<Item = Finding> {
+    let is_unknown = |tag: &&String| {
+        pattern!(r"(?i)^(?:AC|NFR|FR-?)?\d+(?:\.\d+)*$").is_match(tag)
+            && story.criteria.iter().all(|it| it.id != **tag)
+    };
+    let finding = |tag| {
+        Finding::new(
+            &scenario.file,
+            scenario.line,
+            format!("@{tag} is not a criterion of the story"),
+        )
+    };
+    scenario.tags.iter().filter(is_unknown).map(finding)
+}
+
 /// What is wrong with the scenarios one by one.
 pub fn check(scenarios: &[Scenario], story: &Story, roles: &[&str]) -> Vec<Finding> {
     let (mut findings, mut titles) = (Vec::new(), HashSet::new());
@@ -191,15 +207,6 @@ pub fn check(scenarios: &[Scenario], story: &Story, roles: &[&str]) -> Vec<Findi
         if scenario.text.lines().count() < 2 {
             find("the scenario has no steps".into());
         }
-        let is_unknown = |tag: &&String| {
-            pattern!(r"^(?:AC|NFR|FR-?)?\d+(?:\.\d+)*$").is_match(tag)
-                && story.criteria.iter().all(|it| it.id != **tag)
-        };
-        scenario
-            .tags
-            .iter()
-            .filter(is_unknown)
-            .for_each(|tag| find(format!("@{tag} is not a criterion of the story")));
         for role in scenario.values("role").filter(|role| !roles.contains(role)) {
             find(format!(
                 "the config has no role {role}; it has {}",
@@ -209,6 +216,7 @@ pub fn check(scenarios: &[Scenario], story: &Story, roles: &[&str]) -> Vec<Findi
         for day in scenario.values("quarantine").filter(|day| day.parse::<Date>().is_err()) {
             find(format!("@quarantine:{day} needs its last day, as in @quarantine:2027-01-31"));
         }
+        findings.extend(stray_tags(scenario, story));
     }
     findings
 }

@@ -187,14 +187,8 @@ impl Step<'_> {
         Ok(())
     }
 
-    /// For a file in `qa/` whose old versions mean nothing.
-    pub fn save(&mut self, name: &str, text: &str) -> Result<(), Failure> {
-        self.job.spec.write(&folder::path(name), text.as_bytes())?;
-        self.wrote(folder::path(name), text);
-        Ok(())
-    }
-
-    fn wrote(&mut self, within: String, text: &str) {
+    /// Enters a file in the receipt.
+    pub fn wrote(&mut self, within: String, text: &str) {
         self.receipt.outcome = Outcome::Written;
         self.receipt.outputs.insert(within, Hash::of_markdown(text).to_string());
     }

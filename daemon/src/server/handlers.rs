@@ -46,7 +46,7 @@ use crate::config::{Host, Project};
 use crate::jobs::{self, Jobs, LeaseRequest, Presence, Role, Work};
 use crate::qa::graph::Atlas;
 use crate::spec::{self, Engine, Snapshot, Versions};
-use crate::store::SpecDir;
+use crate::store::{self, SpecDir};
 use crate::watch::{Services, Watches};
 use crate::workspace::{self, Workspaces};
 use crate::{doctor, export, gate, llm, qa, setup, templates, trace, tracker, viewer};
@@ -251,7 +251,12 @@ impl ApiServer for Handlers {
             Ok(dispute)
         };
         disputes(since: Option<String>) -> DisputeList = self.atlas.whole(project)?.disputes(since.as_deref());
-        backfill() -> Backfill = self.atlas.whole(project)?.backfill();
+        backfill() -> Backfill = {
+            let backfill = self.atlas.whole(project)?.backfill()?;
+            let ids = store::spec_ids(&project.state_dir)?;
+            ids.iter().for_each(|id| trace::update_handover_of(&self.atlas, project, id));
+            Ok(backfill)
+        };
         render(request: Option<RenderRequest>) -> Rendered =
             viewer::render(&self.atlas, project, &request.unwrap_or_default());
 

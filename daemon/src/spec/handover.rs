@@ -10,7 +10,7 @@ use super::fixup::{self, Proposal};
 use super::outline::{Outline, spliced};
 use super::snapshot::Snapshot;
 use crate::store::canonical::VERDICTS;
-use crate::store::{Hash, SpecWriter, additions};
+use crate::store::{SpecWriter, additions};
 
 const BEGIN: &str = "<!-- xchecker writes from here to its end mark, and replaces any edits -->";
 const END: &str = "<!-- xchecker: end -->";
@@ -59,12 +59,8 @@ pub fn show_verdicts(spec: &SpecWriter, section: Option<&str>) -> Result<(), Fai
         spliced(document, edit.into_iter().collect())
     };
     let within = Phase::Final.document_path();
-    let differs = |old: &str| {
-        Hash::of_meaning(&old.replace(VERDICTS, ""))
-            != Hash::of_meaning(&changed(old).replace(VERDICTS, ""))
-    };
     match spec.text(&within)? {
-        Some(old) if differs(&old) => spec.amend(&within, |document| Ok(changed(document))),
+        Some(old) if changed(&old) != old => spec.amend(&within, |document| Ok(changed(document))),
         _ => Ok(()),
     }
 }

@@ -8,12 +8,12 @@ use serde::de::DeserializeOwned;
 
 /// Adds a line to a file from [`open_to_append`](super::files::open_to_append).
 pub fn append(mut file: &File, value: &impl Serialize) -> io::Result<()> {
-    let mut last = [b'\n'];
+    let mut last = *b"\n";
     if file.metadata()?.len() > 0 {
         file.seek(SeekFrom::End(-1))?;
         file.read_exact(&mut last)?;
     }
-    let mut line = if last == [b'\n'] { Vec::new() } else { vec![b'\n'] };
+    let mut line = if last == *b"\n" { Vec::new() } else { vec![b'\n'] };
     line.extend(encode([value])?);
     file.write_all(&line)
 }

@@ -55,9 +55,9 @@ pub fn specs_dir(state_dir: &Path) -> PathBuf {
 
 /// The ids of a project's specs, sorted.
 pub fn spec_ids(state_dir: &Path) -> Result<Vec<SpecId>, StoreError> {
-    let specs = specs_dir(state_dir);
-    let names = files::names_in(&specs)?.into_iter().filter(|name| specs.join(name).is_dir());
-    let mut ids: Vec<SpecId> = names.filter_map(|name| name.parse().ok()).collect();
+    let names = files::names_in(&specs_dir(state_dir))?;
+    let mut ids: Vec<SpecId> = names.iter().filter_map(|name| name.parse().ok()).collect();
+    ids.retain(|id| SpecDir::at(state_dir, id).is_a_spec());
     ids.sort();
     Ok(ids)
 }
@@ -96,7 +96,7 @@ impl SpecDir {
     /// Fails for an id that names no spec, and suggests the nearest that does.
     pub fn existing(state_dir: &Path, id: &SpecId) -> Result<Self, Failure> {
         let spec = Self::open(state_dir, id)?;
-        if spec.exists() {
+        if spec.is_a_spec() {
             return Ok(spec);
         }
         let likeness = |other: &SpecId| {
@@ -118,6 +118,17 @@ impl SpecDir {
 
     pub fn exists(&self) -> bool {
         self.path.is_dir()
+    }
+
+    /// A switch to a branch without the spec leaves behind what git ignores, which is none.
+    fn is_a_spec(&self) -> bool {
+        let has_only = |within: &str, is_left: &dyn Fn(&str) -> bool| {
+            let names = files::names_in(&self.path.join(within)).unwrap_or_default();
+            !names.is_empty() && names.iter().all(|name| is_left(name))
+        };
+        let is_left =
+            |name: &str| name == "context" || name == "qa" && has_only(name, &|it| it == "runs");
+        self.path.join(IDEA_FILE).exists() || self.exists() && !has_only("", &is_left)
     }
 
     pub fn is_tested(&self) -> bool {

@@ -82,7 +82,7 @@ pub async fn ticket(
 }
 
 /// Tickets often give an account to test with. A value of letters alone is taken for a word of the prose.
-fn without_logins(text: &str) -> String {
+pub fn without_logins(text: &str) -> String {
     let labelled = pattern!(
         r#"(?i)\b((?:pass(?:word|code|phrase)?|pwd?|mật khẩu|token|secret|api[ _-]?key|cookie|authorization)[*`"']* *[:=|][*`"' ]*(?:bearer |basic )?)([^\s`"'|]{6,})"#
     );

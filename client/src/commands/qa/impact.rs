@@ -15,12 +15,12 @@ use crate::render::{self, impact, qa};
 const SCHEMA: &str = "qa-impact-json.v1";
 
 #[derive(Debug, clap::Args)]
+#[command(group = clap::ArgGroup::new("cause").required(true).args(["id", "diff"]))]
 pub struct Args {
     /// A spec or a ticket
-    #[arg(required_unless_present = "diff")]
     id: Option<SpecId>,
     /// Instead, what has changed since the work branched off this git revision, committed or not
-    #[arg(long, value_name = "REV", conflicts_with = "id")]
+    #[arg(long, value_name = "REV")]
     diff: Option<String>,
     /// 1 for direct hits, 2 for linked tickets too, 3 for similar ones too [default: 2]
     #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=3))]
@@ -42,10 +42,10 @@ pub async fn run(app: &App, Args { id, diff, depth, min_score, run }: Args) -> E
         if run && !found.scenarios.is_empty() {
             render::warn("none of them has a test yet, so nothing was run");
         }
-        return app.output.result(SCHEMA, &found, || impact::report(&found));
+        return app.output.result(SCHEMA, &found, || impact::report(&found, min_score));
     }
     if !app.output.json {
-        app.output.result(SCHEMA, &found, || impact::report(&found) + "\n")?;
+        app.output.print(SCHEMA, &found, || impact::report(&found, min_score) + "\n")?;
     }
     let request = |Rerun { spec_id, grep }: &Rerun| RunRequest {
         wait: true,

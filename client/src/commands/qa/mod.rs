@@ -284,13 +284,13 @@ pub async fn run(app: &App, action: Action) -> Exit {
 
 async fn classify(app: &App, report: PathBuf) -> Exit {
     let verdicts = app.daemon().await?.classify(report, app.caller()).await?;
-    app.output.result("qa-classify-json.v1", &verdicts, || qa::verdicts(&verdicts))?;
+    app.output.print("qa-classify-json.v1", &verdicts, || qa::verdicts(&verdicts))?;
     Ok(ExitCode::from(u8::from(!verdicts.is_a_success())))
 }
 
 async fn contract(app: &App, har: PathBuf, openapi: Option<String>) -> Exit {
     let report = app.daemon().await?.contract(har, openapi, app.caller()).await?;
     render::warn_of(&report.warnings);
-    app.output.result("qa-contract-json.v1", &report, || qa::contract(&report))?;
+    app.output.print("qa-contract-json.v1", &report, || qa::contract(&report))?;
     Ok(ExitCode::from(u8::from(report.violation_count > 0)))
 }

@@ -94,7 +94,7 @@ impl<'a> Contract<'a> {
         let judged: Vec<_> =
             calls.iter().zip(routed).filter_map(|(call, found)| Some((call, found?))).collect();
         let results = parallel::map(&judged, |(call, found)| {
-            let whole = |message| Some(vec![(String::new(), message)]).filter(|_| is_ours(call));
+            let whole = |message| is_ours(call).then(|| vec![(String::new(), message)]);
             let (path, faults) = match found {
                 Found::Operation(operation) => {
                     (Some(operation.path), self.responses.faults(operation, call))

@@ -1,6 +1,6 @@
 //! The area of the product that a route or a file belongs to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Parts of paths that say how code is laid out, and not what it is for.
 const STRUCTURAL: [&str; 30] = [
@@ -88,9 +88,18 @@ impl Areas<'_> {
         self.mapped(path).or_else(|| names(path).next().filter(|_| path.contains('/')))
     }
 
-    /// All that a change to the file may be in, of which only some exist.
-    pub fn near_file(self, path: &str) -> Vec<String> {
-        self.mapped(path).map_or_else(|| names(path).collect(), |area| vec![area])
+    /// Those of `known` that a change to the file may be in: `cart` for `src/CartView.tsx`.
+    pub fn near_file(self, path: &str, known: &BTreeSet<&String>) -> Vec<String> {
+        let stems = |name: &str| -> String {
+            name.split('-')
+                .map(|word| format!("-{}", word.trim_end_matches('s')))
+                .chain(["-".into()])
+                .collect()
+        };
+        let own: Vec<String> = names(path).map(|name| stems(&name)).collect();
+        let named = known.iter().filter(|area| own.iter().any(|name| name.contains(&stems(area))));
+        self.mapped(path)
+            .map_or_else(|| named.map(|&area| area.clone()).collect(), |area| vec![area])
     }
 }
 
@@ -108,6 +117,11 @@ mod tests {
             routes.map(|route| areas.of_route(route).unwrap_or_default()),
             ["checkout", "store", "shopping", "user-settings", ""]
         );
+        let known = ["cart".to_owned(), "gift-cards".into(), "art".into()];
+        for path in ["src/CartView.tsx", "cart_service.py", "carts/a.js"] {
+            assert_eq!(areas.near_file(path, &known.iter().collect()), ["cart"]);
+        }
+        assert_eq!(areas.near_file("ui/GiftCardForm.vue", &known.iter().collect()), ["gift-cards"]);
         let files = ["src/pay/card.rs", "src/tax_rates.rs", "README.md"];
         assert_eq!(
             files.map(|it| areas.of_file(it).unwrap_or_default()),

@@ -14,6 +14,7 @@ use super::spec::Tracked;
 use super::{Change, Event, Graph, Spec};
 use crate::context::git;
 use crate::qa::scrub::Scrubber;
+use crate::tracker::without_logins;
 
 const MAX_REASON_CHARS: usize = 2000;
 
@@ -67,7 +68,7 @@ impl Graph<'_> {
             symptom: outcome.verdict.symptom,
             from: outcome.class,
             to: *to,
-            reason: Scrubber::new(project).without_credentials(reason.trim()),
+            reason: Scrubber::new(project).scrub(&without_logins(reason.trim())),
         };
         let disputed =
             Disputed { at: self.now, by: project.scanner.redact(&by).into_owned(), correction };

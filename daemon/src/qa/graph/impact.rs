@@ -31,6 +31,7 @@ struct Origin {
     areas: BTreeSet<String>,
     files: BTreeSet<String>,
     pages: BTreeSet<String>,
+    unplaced: Vec<String>,
 }
 
 #[derive(Clone)]
@@ -107,13 +108,21 @@ impl Graph<'_> {
         scenarios.sort_by(|a, b| b.score.total_cmp(&a.score));
         let (areas, files) =
             (origin.areas.into_iter().collect(), origin.files.into_iter().collect());
-        Ok(Impact { areas, files, scenarios, unguarded, reruns, warnings: self.warnings() })
+        Ok(Impact {
+            areas,
+            files,
+            unplaced: origin.unplaced,
+            scenarios,
+            unguarded,
+            reruns,
+            warnings: self.warnings(),
+        })
     }
 
     fn origin_of_diff(&self, specs: &[Spec<'_>], revision: &str) -> Result<Origin, Failure> {
         let files = git::changed_files(self.project, revision).ok_or_else(|| {
             Failure::usage(format!("git cannot compare the project with {revision}"))
-                .hint("name a branch or a commit that this clone has; a shallow one needs `git fetch --unshallow`")
+                .hint("it needs a repository with a commit, and a revision that shares history with HEAD, which a shallow clone may lack")
         })?;
         let mut origin = Origin { files: files.into_iter().collect(), ..Origin::default() };
         let of_specs = specs
@@ -121,9 +130,15 @@ impl Graph<'_> {
             .flat_map(|spec| spec.scenarios.iter().flat_map(|it| &it.areas).chain(&spec.areas));
         let known: BTreeSet<&String> =
             of_specs.chain(self.project.config.graph.areas.values()).collect();
-        let code = origin.files.iter().filter(|path| !path.starts_with(STATE_DIR));
-        let areas = code.flat_map(|path| self.areas_by_path().near_file(path));
-        origin.areas = areas.filter(|area| known.contains(area)).collect();
+        let named: BTreeSet<&String> =
+            specs.iter().flat_map(|it| &it.subject.tasks).flat_map(|it| &it.files).collect();
+        for path in origin.files.iter().filter(|path| !path.starts_with(STATE_DIR)) {
+            let areas = self.areas_by_path().near_file(path, &known);
+            origin
+                .unplaced
+                .extend((areas.is_empty() && !named.contains(path)).then(|| path.clone()));
+            origin.areas.extend(areas);
+        }
         origin.specs =
             (0..specs.len()).filter(|&place| origin.edited_file(&specs[place]).is_some()).collect();
         // Receipts, events and the like change nothing that a test sees.
@@ -251,10 +266,11 @@ pub fn page_path(spec: &Spec<'_>, name: &str) -> String {
 /// The files that all of a spec's scenarios follow from.
 fn sources(spec: &Spec<'_>) -> impl Iterator<Item = String> {
     let within = [STORY, FEATURE, EXPLORED, TESTS].into_iter().map(folder::path);
-    let folder = format!("{STATE_DIR}/specs/{}", spec.id);
-    within
+    let own = within
         .chain([Phase::Requirements.document_path()])
-        .map(move |within| format!("{folder}/{within}"))
+        .map(|it| format!("specs/{}/{it}", spec.id));
+    let common = ["playwright.config.ts", "shared/auth-setup.ts", "shared/http-auth-setup.ts"];
+    own.chain(common.map(String::from)).map(|within| format!("{STATE_DIR}/{within}"))
 }
 
 impl Origin {
@@ -267,6 +283,7 @@ impl Origin {
             areas: spec.areas.iter().cloned().collect(),
             files: spec.subject.tasks.iter().flat_map(|task| task.files.clone()).collect(),
             pages: shared.map(|name| page_path(spec, name)).collect(),
+            unplaced: Vec::new(),
         }
     }
 
@@ -286,10 +303,17 @@ impl Origin {
 
     /// The criteria whose tasks name one of the files, each with that file. A test is named last.
     fn criteria_of(&self, spec: &Spec<'_>) -> BTreeMap<usize, String> {
-        let named = spec.subject.tasks.iter().flat_map(|task| task.files.iter().map(move |file| (file, task)));
+        let named = spec
+            .subject
+            .tasks
+            .iter()
+            .flat_map(|task| task.files.iter().map(move |file| (file, task)));
         let mut changing: Vec<_> = named.filter(|(file, _)| self.files.contains(*file)).collect();
         changing.sort_by_key(|(file, _)| is_a_test(file));
-        let each = changing.into_iter().rev().flat_map(|(file, task)| task.criteria.iter().map(|&place| (place, file.clone())));
+        let each = changing
+            .into_iter()
+            .rev()
+            .flat_map(|(file, task)| task.criteria.iter().map(|&place| (place, file.clone())));
         each.collect()
     }
 

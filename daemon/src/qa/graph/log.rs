@@ -12,7 +12,7 @@ use xchecker_protocol::location::STATE_DIR;
 
 use super::event::Event;
 use super::past::Past;
-use crate::context::Stamp;
+use crate::context::{Changes, Stamp};
 use crate::parallel;
 use crate::store::{StoreError, files, lines};
 
@@ -20,18 +20,37 @@ const FOLDER: &str = "graph/events";
 /// A file stays well under the size that is read.
 const MAX_EVENTS_A_FILE: usize = 10_000;
 
+/// Up to here, a stat of each file is as quick as a wait for file events.
+const WATCHED_FROM_FILES: usize = 500;
+
 /// The stamps of the files, by folder and name.
 type Listing = HashMap<String, HashMap<OsString, Stamp>>;
 
 #[derive(Debug, Default)]
-pub struct Log(Mutex<(Listing, Arc<Past>)>);
+pub struct Log(Mutex<Known>);
+
+#[derive(Debug, Default)]
+struct Known {
+    listing: Listing,
+    past: Arc<Past>,
+    /// Begun before `listing` was made.
+    changes: Option<Changes>,
+}
 
 impl Log {
     /// As the files are now. New events are added to what is known if they all come after it.
     pub fn read(&self, state_dir: &Path) -> Result<Arc<Past>, StoreError> {
         let mut held = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let ((known, past), folder) = (&mut *held, folder(state_dir)?);
-        let listing = list(&folder)?;
+        let (Known { listing: known, past, changes }, folder) = (&mut *held, folder(state_dir)?);
+        if changes.as_mut().and_then(Changes::paths).is_some_and(|paths| paths.is_empty()) {
+            return Ok(past.clone());
+        }
+        *changes = None;
+        let is_long = known.values().map(HashMap::len).sum::<usize>() > WATCHED_FROM_FILES;
+        let mut watch =
+            is_long.then(|| Changes::start(state_dir, &state_dir.join("run"))).flatten();
+        let listing = list(&folder, watch.as_mut())?;
+        *changes = watch.filter(|watch| !watch.is_partial());
         if listing == *known {
             return Ok(past.clone());
         }
@@ -72,13 +91,16 @@ fn folder(state_dir: &Path) -> Result<PathBuf, StoreError> {
     Ok(folder)
 }
 
-fn list(folder: &Path) -> Result<Listing, StoreError> {
+fn list(folder: &Path, mut changes: Option<&mut Changes>) -> Result<Listing, StoreError> {
+    let mut watch = |within: &str| changes.iter_mut().for_each(|changes| changes.watch(within));
     let mut listing = Listing::new();
+    ["", "graph", FOLDER].into_iter().for_each(&mut watch);
     for month in files::names_in(folder)? {
         let path = folder.join(&month);
         if !files::unlinked(&path)?.is_some_and(|metadata| metadata.is_dir()) {
             continue;
         }
+        watch(&format!("{FOLDER}/{month}"));
         let entries: Vec<_> =
             fs::read_dir(&path).map_err(StoreError::io("list", &path))?.flatten().collect();
         let stamped = parallel::map(&entries, |entry| {

@@ -127,7 +127,8 @@ impl Graph<'_> {
     }
 
     pub fn warnings(&self) -> Vec<String> {
-        let problems = self.subjects.iter().flat_map(|(_, subject)| &subject.problems);
+        let problems =
+            self.subjects.iter().flat_map(|(_, it)| it.problems.iter().chain(&it.stray_tags));
         let problems = problems.map(|problem| self.project.fit_to_commit(problem));
         self.past.warning().into_iter().chain(problems).collect()
     }

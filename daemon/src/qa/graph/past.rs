@@ -73,7 +73,7 @@ impl Past {
 
     pub fn warning(&self) -> Option<String> {
         let others = self.unread.len().checked_sub(1)?;
-        let more = (others > 0).then(|| format!(", as are {}", count(others, "other")));
+        let more = (others > 0).then(|| format!(", with {}", count(others, "other")));
         Some(format!(
             "{} is torn or of an unknown kind, and is passed over{}",
             self.unread[0],

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use xchecker_protocol::Failure;
 use xchecker_protocol::graph::Backfill;
 use xchecker_protocol::verdict::{Class, Judgement, TestRun};
-use xchecker_protocol::{Failure, SpecId};
 
 use super::event::{Ticket, Verdict};
 use super::{Change, Event, Graph, Spec, Words, identity};
@@ -45,7 +45,7 @@ impl Graph<'_> {
             (self.specs(), Redactor::of(self.project), self.warnings());
         let mut events = Vec::new();
         for spec in specs.iter().filter(|spec| !spec.is_gone()) {
-            events.extend(self.unlogged(spec, None, &redactor, &mut warnings)?);
+            events.extend(self.unlogged(spec, &redactor, &mut warnings)?);
         }
         let unenriched =
             specs.iter().filter(|spec| !spec.is_enriched()).map(|spec| spec.id.clone());
@@ -55,15 +55,11 @@ impl Graph<'_> {
         Ok(backfill)
     }
 
-    /// For each spec of this graph. `reruns` are in no spec's folder.
-    pub fn catch_up(
-        &self,
-        reruns: &BTreeMap<SpecId, TestRun>,
-        mut more: Vec<Event>,
-    ) -> Result<(), Failure> {
+    /// For each spec of this graph.
+    pub fn catch_up(&self, mut more: Vec<Event>) -> Result<(), Failure> {
         let (redactor, mut events) = (Redactor::of(self.project), Vec::new());
         for spec in self.specs() {
-            events.extend(self.unlogged(&spec, reruns.get(spec.id), &redactor, &mut Vec::new())?);
+            events.extend(self.unlogged(&spec, &redactor, &mut Vec::new())?);
         }
         events.append(&mut more);
         self.append(events)
@@ -72,7 +68,6 @@ impl Graph<'_> {
     fn unlogged(
         &self,
         spec: &Spec<'_>,
-        rerun: Option<&TestRun>,
         redactor: &Redactor,
         warnings: &mut Vec<String>,
     ) -> Result<Vec<Event>, Failure> {
@@ -104,7 +99,7 @@ impl Graph<'_> {
         let unlogged = runs::ids(&dir)?.into_iter().rev().filter(|id| !past.runs.contains(id));
         let stored =
             unlogged.filter_map(|id| runs::read(&dir, &id).map_err(|it| warnings.push(it)).ok());
-        for run in stored.chain(rerun.cloned()) {
+        for run in stored {
             changes
                 .extend(verdicts(spec, &run, redactor).map(|it| (run.at, Change::Classified(it))));
             changes.push((run.at, Change::Completed { run_id: run.run_id }));

@@ -129,7 +129,7 @@ impl<'a> Spec<'a> {
                 elsewhere().map_or("not run".into(), |env| format!("run only in {env}"))
             }
             Lapse::StepsChanged => "its steps have changed".into(),
-            Lapse::TextChanged => "its text has changed".into(),
+            Lapse::TextChanged => "not run on this text".into(),
             Lapse::Old => format!("passed over {} ago", count(self.graph.window_days(), "day")),
             Lapse::Unreachable => Class::Environment.to_string(),
             Lapse::Quarantined => "flaky, in quarantine".into(),

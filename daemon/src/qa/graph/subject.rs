@@ -41,6 +41,8 @@ pub struct Subject {
     pub pages: BTreeMap<String, Vec<String>>,
     /// Why some of it is left out.
     pub problems: Vec<String>,
+    /// Tags that name no criterion.
+    pub stray_tags: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -161,6 +163,8 @@ impl Subject {
                 }
             }
         }
+        let stray = all.iter().flat_map(|it| scenario::stray_tags(it, story));
+        self.stray_tags = stray.map(|it| dir.public_path(&folder::path(&it.to_string()))).collect();
         let usage = usage::of(TESTS, &dir.text(&folder::path(TESTS))?.unwrap_or_default());
         let mut tested: BTreeMap<&str, BTreeSet<Use>> = BTreeMap::new();
         for (title, uses) in usage.tests {
@@ -175,7 +179,7 @@ impl Subject {
             criteria: (0..story.criteria.len())
                 .filter(|&place| it.has(&story.criteria[place].id))
                 .collect(),
-            areas: it.values("area").map(str::to_owned).collect(),
+            areas: it.values("area").map(|area| area.to_lowercase().replace('_', "-")).collect(),
             uses: tested.get(&*it.title).cloned().unwrap_or_default(),
             examples: it.examples,
             is_skipped: it.has("skip"),

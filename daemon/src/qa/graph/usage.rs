@@ -52,10 +52,12 @@ struct Reader<'a> {
 /// With `{}` for what is computed.
 fn text_of(expression: &Expression<'_>) -> Option<String> {
     match expression.get_inner_expression() {
-        Expression::StringLiteral(string) => Some(string.value.to_string()),
+        Expression::StringLiteral(string) => Some(string.value.display().to_string()),
         Expression::TemplateLiteral(template) => {
-            let parts =
-                template.quasis.iter().map(|part| part.value.cooked.as_deref().unwrap_or_default());
+            let parts = template
+                .quasis
+                .iter()
+                .map(|part| part.value.cooked.and_then(|it| it.as_str()).unwrap_or_default());
             Some(parts.collect::<Vec<_>>().join("{}"))
         }
         Expression::BinaryExpression(sum) => {
@@ -79,7 +81,9 @@ fn route(address: &str) -> Option<String> {
 
 impl<'a> Visit<'a> for Reader<'_> {
     fn visit_import_declaration(&mut self, import: &ImportDeclaration<'a>) {
-        if let Some(page) = lint::imported(self.file, &import.source.value) {
+        if let Some(page) =
+            lint::imported(self.file, import.source.value.as_str().unwrap_or_default())
+        {
             let names = import.specifiers.iter().flatten().map(|it| it.local().name.to_string());
             self.imported.extend(names.map(|name| (name, page.clone())));
         }
@@ -97,7 +101,8 @@ impl<'a> Visit<'a> for Reader<'_> {
             let own = std::mem::replace(&mut self.usage.common, outside);
             return self.usage.tests.push((title.clone(), own));
         }
-        let method = call.callee.as_member_expression().and_then(|it| it.static_property_name());
+        let method =
+            call.callee.as_member_expression().and_then(|it| it.static_property_name()?.as_str());
         let request =
             method.filter(|it| REQUESTS.contains(it)).zip(first.as_deref().and_then(route));
         self.usage.common.extend(request.map(|(method, route)| match method {

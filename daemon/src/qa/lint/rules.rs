@@ -120,10 +120,12 @@ pub struct Linter<'a> {
 }
 
 /// A string, or the start of a template.
-fn literal<'a>(argument: &'a Argument<'_>) -> Option<&'a str> {
+fn literal(argument: &Argument<'_>) -> Option<String> {
     match argument.as_expression()?.get_inner_expression() {
-        Expression::StringLiteral(string) => Some(&string.value),
-        Expression::TemplateLiteral(template) => template.quasis.first()?.value.cooked.as_deref(),
+        Expression::StringLiteral(string) => Some(string.value.display().to_string()),
+        Expression::TemplateLiteral(template) => {
+            Some(template.quasis.first()?.value.cooked?.display().to_string())
+        }
         _ => None,
     }
 }
@@ -154,10 +156,9 @@ impl<'a> Linter<'a> {
 
     fn import(&mut self, source: &StringLiteral<'_>) {
         let is_a_page = |name: String| name.ends_with(".page.ts") && self.code.contains_key(&name);
-        if source.value != HARNESS
-            && !super::imported(self.file, &source.value).is_some_and(is_a_page)
-        {
-            self.find(source.span.start, format!("{} cannot be imported; there is only {HARNESS}, and each page-objects/<name>.page", source.value));
+        let name = source.value.display().to_string();
+        if name != HARNESS && !super::imported(self.file, &name).is_some_and(is_a_page) {
+            self.find(source.span.start, format!("{name} cannot be imported; there is only {HARNESS}, and each page-objects/<name>.page"));
         }
     }
 
@@ -204,7 +205,7 @@ impl<'a> Linter<'a> {
             matches!(argument, Argument::ObjectExpression(_) | Argument::ArrayExpression(_))
         };
         let span = &self.text[call.span.start as usize..call.span.end as usize];
-        match (name, first) {
+        match (name, first.as_deref()) {
             ("waitForTimeout" | "pause", _) => {
                 self.find(at, "a test may not sleep; wait for what it needs with `expect`")
             }
@@ -277,14 +278,19 @@ impl<'a> Visit<'a> for Linter<'_> {
 
     fn visit_property_key(&mut self, key: &PropertyKey<'a>) {
         // A class's own constructor is a key too, and a pattern's is caught at run time.
-        if let Some(name) = key.static_name().filter(|name| name != "constructor") {
+        if let Some(name) = key
+            .static_name()
+            .and_then(|name| name.into_cow_str())
+            .filter(|name| name != "constructor")
+        {
             self.property(&name, key.span().start);
         }
         walk::walk_property_key(self, key);
     }
 
     fn visit_member_expression(&mut self, member: &MemberExpression<'a>) {
-        let (name, at) = (member.static_property_name(), member.span().end);
+        let (name, at) =
+            (member.static_property_name().and_then(|name| name.as_str()), member.span().end);
         name.inspect(|name| self.property(name, at));
         let is_of_test = root(member.object()) == Some("test")
             && !matches!(member.object(), Expression::CallExpression(_));
@@ -302,7 +308,11 @@ impl<'a> Visit<'a> for Linter<'_> {
 
     fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
         if let Some(member) = call.callee.get_member_expr() {
-            self.method(member.static_property_name().unwrap_or_default(), call, member.span().end);
+            self.method(
+                member.static_property_name().and_then(|name| name.as_str()).unwrap_or_default(),
+                call,
+                member.span().end,
+            );
         }
         walk::walk_call_expression(self, call);
         if call.callee.is_specific_id("test") {
@@ -317,7 +327,7 @@ impl<'a> Visit<'a> for Linter<'_> {
             let Assertions { is_any_certain, faults, .. } = Assertions::of(call);
             faults.into_iter().for_each(|(at, fault)| self.find(at, fault));
             self.tests.push(Test {
-                title: title.into(),
+                title,
                 line: self.line(call.span.start),
                 asserts: is_any_certain,
             });
