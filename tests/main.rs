@@ -35,6 +35,7 @@ mod manual;
 mod packets;
 mod patch;
 mod pipeline;
+mod platforms;
 mod processes;
 mod program_providers;
 mod qa_files;

@@ -1,9 +1,14 @@
 //! The command line. Each command's arguments are beside its code, in `commands/`.
 
+use std::ffi::OsString;
+
+use clap::{Args, FromArgMatches, Parser, Subcommand};
+
 use crate::commands::{
-    approve, attach, budget, cancel, check, clarify, clean, context, daemon, demo, diff, doctor,
-    export, gate, graph, history, import, init, patch, project, prompt, qa, restore, resume,
-    revise, run, spec, status, submit, task, template, trace, trust, undo, verify, watch, why,
+    approve, attach, benchmark, budget, cancel, check, clarify, clean, context, daemon, demo, diff,
+    doctor, export, gate, graph, history, import, init, patch, project, prompt, qa, restore,
+    resume, revise, run, shell, spec, status, submit, task, template, trace, trust, undo, verify,
+    watch, why,
 };
 use crate::flags::Flags;
 use crate::mcp;
@@ -18,14 +23,38 @@ const EXAMPLES: &str = "Start with:
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
+    #[command(flatten)]
+    pub switches: Switches,
+    #[command(flatten)]
+    pub flags: Flags,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Switches {
     /// Print the result as canonical JSON
     #[arg(long, global = true, display_order = 100)]
     pub json: bool,
     /// Use a private daemon that ends with this command
     #[arg(long, global = true, display_order = 100)]
     pub no_daemon: bool,
-    #[command(flatten)]
-    pub flags: Flags,
+}
+
+impl Cli {
+    /// Before it parses, clap copies each setting's flag to every command, which takes longer than
+    /// most commands do. So a line with no such flag is first tried against its own command alone.
+    pub fn read(words: &[OsString]) -> Result<Self, clap::Error> {
+        Self::without_settings(words).map_or_else(|| Self::try_parse_from(words), Ok)
+    }
+
+    fn without_settings(words: &[OsString]) -> Option<Self> {
+        let all = Command::augment_subcommands(clap::Command::new("xc"));
+        let named = all.find_subcommand(words.get(1)?)?.clone();
+        let lean = Switches::augment_args(clap::Command::new("xc").subcommand(named));
+        let matches = lean.try_get_matches_from(words).ok()?;
+        let (command, switches) =
+            (Command::from_arg_matches(&matches).ok()?, Switches::from_arg_matches(&matches).ok()?);
+        Some(Self { command, switches, flags: Flags::default() })
+    }
 }
 
 #[derive(Debug, clap::Subcommand)]
@@ -121,4 +150,10 @@ pub enum Command {
     Daemon(daemon::Action),
     /// Run the whole pipeline on a sample project, with recorded replies
     Demo(demo::Args),
+    /// Time a phase and a packet on this machine, with no model
+    Benchmark(benchmark::Args),
+    /// Print a script that completes commands and flags in a shell
+    Completions(shell::CompletionArgs),
+    /// Write the manual pages
+    Man(shell::ManArgs),
 }

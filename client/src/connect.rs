@@ -76,7 +76,7 @@ impl Connection {
         .hint("it may be stopped, or another user's; end it, or pass --no-daemon"))
     }
 
-    fn private(app: &App) -> Result<Self, Failure> {
+    pub fn private(app: &App) -> Result<Self, Failure> {
         let mut child = spawn::private(app)?;
         let pipes = child.stdout.take().zip(child.stdin.take());
         let (input, output) = pipes.ok_or_else(|| Failure::failed("the daemon has no pipes"))?;

@@ -21,7 +21,6 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::Parser;
 use xchecker_protocol::caller::{Env, UserDirs};
 use xchecker_protocol::location::Location;
 use xchecker_protocol::{Caller, Failure, VERSION};
@@ -32,13 +31,15 @@ pub use self::commands::demo::Demo;
 use self::render::Output;
 
 pub fn main(demo: &Demo) -> ExitCode {
+    let words: Vec<_> = std::env::args_os().collect();
     // To answer this, clap would first copy every flag to every command.
-    if std::env::args_os().skip(1).eq(["--version"]) {
+    if words.iter().skip(1).eq(["--version"]) {
         return ExitCode::from(u8::from(writeln!(std::io::stdout(), "xc {VERSION}").is_err()));
     }
-    let cli = Cli::try_parse().unwrap_or_else(|error| refuse(&error));
+    let cli = Cli::read(&words).unwrap_or_else(|error| refuse(&error));
     let entered = enter_named_project(&cli);
-    let output = Output { json: cli.json, cwd: std::env::current_dir().unwrap_or_default() };
+    let output =
+        Output { json: cli.switches.json, cwd: std::env::current_dir().unwrap_or_default() };
     let outcome = entered.and_then(|()| app(&cli, output.clone())).and_then(|app| {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|error| Failure::failed(format!("cannot start: {error}")))?;
@@ -93,7 +94,7 @@ fn app(cli: &Cli, output: Output) -> Result<App, Failure> {
         output,
         daemon_path: own_path.with_file_name(format!("xcheckerd{}", std::env::consts::EXE_SUFFIX)),
         temp_dir: std::env::temp_dir(),
-        no_daemon: cli.no_daemon,
+        no_daemon: cli.switches.no_daemon,
         verbose: cli.flags.verbose,
         connection: Default::default(),
     })

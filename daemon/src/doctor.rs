@@ -9,8 +9,9 @@ use xchecker_protocol::project::{Check, CheckStatus, Diagnosis};
 use xchecker_protocol::text::count;
 use xchecker_protocol::{Failure, SpecId, Stage};
 
-use crate::config::{Project, ProviderKind, RunnerMode, Url};
-use crate::llm::{self, Program, Provider};
+use crate::config::{Project, ProviderKind, Url};
+use crate::llm::{self, Program, Provider, Wsl};
+use crate::parallel;
 use crate::qa::{self, graph::Atlas};
 use crate::spec::Engine;
 use crate::store::{self, SpecDir, StoreError, files, ledger};
@@ -29,7 +30,7 @@ pub async fn diagnose(
     let mut checks = vec![
         check("write_permissions", write_permissions(state_dir)),
         check("atomic_rename", atomic_rename(state_dir)),
-        receipts(state_dir),
+        receipts(engine, state_dir),
         torn("journal", "the journal of jobs can be read", torn_journal_lines),
     ];
     match project {
@@ -98,13 +99,14 @@ fn atomic_rename(state_dir: &Path) -> Result<String, Failure> {
     Ok("files can be replaced atomically".into())
 }
 
-fn receipts(state_dir: &Path) -> Check {
+fn receipts(engine: &Engine, state_dir: &Path) -> Check {
     let (mut total, mut problems) = (0, Vec::new());
-    for id in store::spec_ids(state_dir).unwrap_or_default() {
-        match SpecDir::open(state_dir, &id).and_then(|spec| Ok((spec.receipt_ids()?, spec))) {
-            Ok((ids, spec)) => {
-                total += ids.len();
-                problems.extend(ids.iter().filter_map(|id| spec.receipt(id).err()));
+    let ids = store::spec_ids(state_dir).unwrap_or_default();
+    for attempts in parallel::map(&ids, |id| engine.attempts(&SpecDir::open(state_dir, id)?)) {
+        match attempts {
+            Ok(attempts) => {
+                total += attempts.executions.len();
+                problems.extend(attempts.corrupt.iter().cloned());
             }
             Err(error) => problems.push(error.to_string()),
         }
@@ -175,11 +177,10 @@ fn trust(project: &Project) -> Check {
 }
 
 fn runner(project: &Project) -> Result<String, Failure> {
-    match project.config.runner.mode {
-        RunnerMode::Wsl => Err(Failure::usage("the WSL runner is not available")
-            .hint("set the runner mode to \"native\"")),
-        mode => Ok(format!("{mode}: programs run natively")),
-    }
+    Ok(match Wsl::if_chosen(project)? {
+        Some(wsl) => format!("the Claude CLI runs in WSL, through {}", wsl.launcher.display()),
+        None => format!("{}: programs run natively", project.config.runner.mode),
+    })
 }
 
 async fn provider(engine: &Engine, project: &Project) -> Vec<Check> {

@@ -9,6 +9,7 @@ macro_rules! pattern {
     }};
 }
 
+mod benchmark;
 mod config;
 mod context;
 mod doctor;
@@ -18,6 +19,7 @@ mod gate;
 mod hooks;
 mod jobs;
 mod llm;
+mod memory;
 mod net;
 mod parallel;
 mod patch;

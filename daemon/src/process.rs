@@ -21,10 +21,16 @@ pub enum ProcessError {
 
 /// Finds a program as the caller's shell would. A relative path counts from `base`.
 pub fn find(program: &Path, env: &Env, base: &Path) -> Option<PathBuf> {
-    let in_home = program.strip_prefix("~").ok().zip(env.get("HOME"));
+    let in_home = program.strip_prefix("~").ok().zip(env.home());
     let program =
         in_home.map_or_else(|| program.to_owned(), |(rest, home)| Path::new(home).join(rest));
-    which::which_in(program, env.get("PATH").or(env.get("Path")), base).ok()
+    which::which_in(program, env.get("PATH"), base).ok()
+}
+
+/// By absolute path only, or a `.` in `PATH` would find the project's own.
+pub fn find_installed(name: &str, env: &Env) -> Option<PathBuf> {
+    let mut path = std::env::split_paths(env.get("PATH")?).filter(|dir| dir.is_absolute());
+    path.find_map(|dir| find(&dir.join(name), env, &dir))
 }
 
 /// A command that sees the caller's environment and none of the daemon's.
@@ -38,7 +44,8 @@ pub fn command(program: &Path, env: &Env, cwd: &Path) -> Command {
 pub fn shell(line: &str, env: &Env, cwd: &Path) -> Command {
     let mut shell = command(Path::new(if cfg!(windows) { "cmd.exe" } else { "/bin/sh" }), env, cwd);
     cfg_select! {
-        windows => shell.arg("/C").raw_arg(line),
+        // `/D` skips AutoRun commands. `/S` strips the outer quotes, and so keeps the line's own.
+        windows => shell.args(["/D", "/S", "/C"]).raw_arg(format!("\"{line}\"")),
         _ => shell.args(["-c", line]),
     };
     shell
@@ -205,7 +212,9 @@ mod tree {
     pub fn spawn(mut command: Command) -> io::Result<(Tree, Child)> {
         let mut limits = win32job::ExtendedLimitInfo::new();
         let job = win32job::Job::create_with_limit_info(limits.limit_kill_on_job_close())?;
-        let child = command.kill_on_drop(true).spawn()?;
+        // The daemon has no console, so a child would open a window for one.
+        const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+        let child = command.creation_flags(CREATE_NO_WINDOW).kill_on_drop(true).spawn()?;
         if let Some(handle) = child.raw_handle() {
             job.assign_process(handle as isize)?;
         }

@@ -31,7 +31,7 @@ pub fn trace(atlas: &Atlas, project: &Project, snapshot: &Snapshot) -> Result<Tr
     })
 }
 
-pub fn rows(project: &Project, snapshot: &Snapshot, spec: &Spec<'_>) -> Vec<TraceRow> {
+fn rows(project: &Project, snapshot: &Snapshot, spec: &Spec<'_>) -> Vec<TraceRow> {
     let tasks = Outline::of(snapshot.document(Phase::Tasks).unwrap_or_default());
     let (plan, sections) = (Plan::of(&tasks), Sections::of(snapshot));
     let mut citing: HashMap<&str, Vec<usize>> = HashMap::new();

@@ -10,6 +10,7 @@ use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Value, json};
 
 use crate::audit::{Explanation, Verification};
+use crate::benchmark::{Benchmark, Thresholds, Workload};
 use crate::budget::Spending;
 use crate::check::{CheckReport, Rule};
 use crate::clarify::{Answer, Clarified};
@@ -121,6 +122,9 @@ api! {
 
     /// Says what a packet for this text would hold.
     "project.context" fn query_context(query: String, caller: Option<Caller>) -> PacketManifest;
+
+    /// Times a phase and a packet on a scratch project, with no model.
+    "project.benchmark" fn benchmark(workload: Workload, thresholds: Thresholds) -> Benchmark;
 
     /// Lists the specs with their progress.
     "spec.list" fn list(caller: Option<Caller>) -> SpecList;

@@ -41,10 +41,16 @@ impl Env {
         Self(variables.collect())
     }
 
-    /// A variable's value. An empty one counts as unset.
+    /// A variable's value. An empty one counts as unset. On Windows, case does not count.
     pub fn get(&self, name: &str) -> Option<&str> {
-        let value = self.0.get(name)?;
+        let in_any_case =
+            || self.0.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|it| it.1);
+        let value = self.0.get(name).or_else(|| cfg!(windows).then(in_any_case)?)?;
         (!value.is_empty()).then_some(value)
+    }
+
+    pub fn home(&self) -> Option<&str> {
+        self.get("HOME").or_else(|| self.get("USERPROFILE"))
     }
 }
 

@@ -14,6 +14,7 @@ macro_rules! spelt_as_serialized {
 
 pub mod api;
 pub mod audit;
+pub mod benchmark;
 pub mod budget;
 pub mod caller;
 pub mod check;

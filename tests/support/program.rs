@@ -18,7 +18,7 @@ impl FakeProgram {
         // A link, because executing a file that another thread has just written can fail.
         std::os::unix::fs::symlink(Path::new(TESTS).join("support/fake-program.sh"), &path)
             .unwrap();
-        let program = Self { name, dir: path.with_extension("d") };
+        let program = Self { name, dir: path.with_added_extension("d") };
         fs::create_dir(&program.dir).unwrap();
         program.set_version("2.1.358 (Claude Code)");
         program

@@ -2,6 +2,7 @@
 
 pub mod approve;
 pub mod attach;
+pub mod benchmark;
 pub mod budget;
 pub mod cancel;
 pub mod check;
@@ -29,6 +30,7 @@ pub mod restore;
 pub mod resume;
 pub mod revise;
 pub mod run;
+pub mod shell;
 pub mod spec;
 pub mod status;
 pub mod submit;
@@ -94,6 +96,9 @@ pub async fn run(app: &App, command: Command, demo: &demo::Demo) -> Exit {
         Command::Lsp => crate::lsp::serve(app).await,
         Command::Mcp(_) => crate::mcp::serve(app).await,
         Command::Daemon(action) => daemon::run(app, action).await,
+        Command::Benchmark(args) => benchmark::run(app, args).await,
+        Command::Completions(args) => shell::completions(app, args),
+        Command::Man(args) => shell::man(app, args),
         Command::Demo(args) => demo::run(app, args, demo).await,
     }
 }

@@ -260,7 +260,7 @@ impl Project {
 
     /// Text for a file that will be committed: no secrets, and none of this machine's paths.
     pub fn fit_to_commit(&self, text: &str) -> String {
-        let home = self.env.get("HOME").map(Path::new);
+        let home = self.env.home().map(Path::new);
         let places = [
             (Some(&*self.state_dir), STATE_DIR),
             (Some(&*self.root), "."),

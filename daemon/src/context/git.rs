@@ -1,6 +1,5 @@
 //! Asks git about the project, in ways that run none of its programs.
 
-use std::path::Path;
 use std::process::{Command, Stdio};
 
 use super::history::History;
@@ -11,15 +10,12 @@ const COMMITS: &str = "--max-count=500";
 
 /// A repository's config can name programs for git to run. Each way to one is switched off.
 fn git(project: &Project, args: &[&str]) -> Option<String> {
-    // By absolute path only, or a `.` in PATH would find the project's own.
-    let mut path = std::env::split_paths(project.env.get("PATH")?).filter(|dir| dir.is_absolute());
-    let program =
-        path.find_map(|dir| process::find(&dir.join("git"), &project.env, Path::new("/")))?;
-    let output = Command::new(program)
+    let output = Command::new(process::find_installed("git", &project.env)?)
         .args(["--no-pager", "--no-optional-locks", "-c", "safe.bareRepository=explicit"])
         .args(args)
         .env_clear()
-        .envs(project.env.get("HOME").map(|home| ("HOME", home)))
+        .envs(project.env.home().map(|home| ("HOME", home)))
+        .envs(project.env.get("SystemRoot").map(|root| ("SystemRoot", root)))
         .env("GIT_NO_LAZY_FETCH", "1")
         .env("GIT_ALLOW_PROTOCOL", "none")
         .current_dir(&project.root)

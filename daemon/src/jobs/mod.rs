@@ -33,7 +33,7 @@ use self::worker::Worker;
 use crate::config::{Project, ProviderKind};
 use crate::qa::graph::Atlas;
 use crate::spec::Engine;
-use crate::store::SpecLock;
+use crate::store::{self, SpecLock};
 
 /// A run, with all that it may depend on.
 #[derive(Debug)]
@@ -47,6 +47,7 @@ pub struct Work {
 impl Work {
     /// Fails for a request that cannot work as asked, and changes nothing.
     pub fn admit(engine: &Engine, project: Project, request: RunRequest) -> Result<Self, Failure> {
+        store::require_distinct(&project.state_dir, &request.spec_id)?;
         let provider = match &request.goal {
             Goal::Qa(qa) => crate::qa::admit(engine, &project, &request, qa)?,
             _ => engine.admit(&project, &request)?,

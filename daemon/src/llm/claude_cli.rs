@@ -5,8 +5,8 @@ use xchecker_protocol::{Failure, Stage};
 
 use super::call::{Call, CallError, Stop, TRY_AGAIN};
 use super::program::{Program, exit_error, exit_of};
-use super::{Request, anthropic, markers};
-use crate::config::{OutputFormat, Project, RunnerMode};
+use super::{Request, Wsl, anthropic, markers};
+use crate::config::{OutputFormat, Project};
 use crate::process::Running;
 use crate::secrets::Scanned;
 
@@ -33,24 +33,12 @@ pub struct ClaudeCli {
 impl ClaudeCli {
     pub fn new(project: &Project, phase: Stage) -> Result<Self, Failure> {
         let config = &project.config;
-        if config.runner.mode == RunnerMode::Wsl {
-            let distro = config
-                .runner
-                .distro
-                .as_ref()
-                .map(|name| format!(" for {name}"))
-                .unwrap_or_default();
-            let message = format!("the WSL runner was requested{distro}, but is not available");
-            return Err(project
-                .objection("runner.mode", message)
-                .hint("set the runner mode to \"native\""));
-        }
+        let binary = &config.llm.claude.binary;
         Ok(Self {
-            program: Program::find(
-                project,
-                &config.llm.claude.binary,
-                "npm install -g @anthropic-ai/claude-code",
-            )?,
+            program: match Wsl::if_chosen(project)? {
+                Some(wsl) => Program::at(project, binary.clone(), Some(wsl)),
+                None => Program::find(project, binary, "npm install -g @anthropic-ai/claude-code")?,
+            },
             format: config.defaults.output_format,
             max_turns: config.max_turns(phase),
         })

@@ -15,6 +15,7 @@ mod program;
 mod provider;
 mod replay;
 mod throttle;
+mod wsl;
 
 use serde_json::{Value, json};
 use xchecker_protocol::{Failure, FailureKind, SpecId, Stage};
@@ -24,6 +25,7 @@ pub use self::conversation::{Conversation, Limits, Transcript};
 pub use self::program::Program;
 pub use self::provider::{Provider, choose_model};
 pub use self::throttle::Throttle;
+pub use self::wsl::Wsl;
 use crate::secrets::{Outgoing, Scanned, Scanner};
 
 /// All that a provider is sent.

@@ -9,6 +9,7 @@ use tokio::process::Command;
 use xchecker_protocol::Failure;
 use xchecker_protocol::caller::Env;
 
+use super::Wsl;
 use super::call::{Call, CallError, TRY_AGAIN};
 use crate::config::Project;
 use crate::process::{self, Exit, ProcessError, Running};
@@ -17,7 +18,9 @@ const VERSION_TIMEOUT: Duration = Duration::from_secs(20);
 
 #[derive(Debug)]
 pub struct Program {
+    /// With `wsl`, as the config has it.
     pub path: PathBuf,
+    pub wsl: Option<Wsl>,
     env: Env,
     temp_dir: PathBuf,
     stderr_cap: usize,
@@ -33,12 +36,12 @@ impl Program {
                 "install it ({install}), run `xc init` to find another provider, or use a chat window through `xc prompt`"
             ))
         })?;
-        Ok(Self {
-            path,
-            env: project.env.clone(),
-            temp_dir: project.temp_dir.clone(),
-            stderr_cap: project.config.defaults.stderr_cap_bytes.0,
-        })
+        Ok(Self::at(project, path, None))
+    }
+
+    pub fn at(project: &Project, path: PathBuf, wsl: Option<Wsl>) -> Self {
+        let (env, temp_dir) = (project.env.clone(), project.temp_dir.clone());
+        Self { path, wsl, env, temp_dir, stderr_cap: project.config.defaults.stderr_cap_bytes.0 }
     }
 
     /// A command that runs in an empty folder of its own, so that it finds nothing of the
@@ -53,14 +56,22 @@ impl Program {
         // The search for instruction files stops here, even if the folder for temporary files is
         // inside a repository.
         scratch.write("work/.git/keep", "")?;
-        Ok((process::command(&self.path, &self.env, &scratch.0.path().join("work")), scratch))
+        let cwd = scratch.0.path().join("work");
+        let command = match &self.wsl {
+            Some(wsl) => wsl.command(&self.path, &self.env, &cwd),
+            None => process::command(&self.path, &self.env, &cwd),
+        };
+        Ok((command, scratch))
     }
 
     pub(super) fn env(&self) -> &Env {
         &self.env
     }
 
-    pub(super) fn spawn(&self, command: Command, input: String) -> Result<Running, CallError> {
+    pub(super) fn spawn(&self, mut command: Command, input: String) -> Result<Running, CallError> {
+        if self.wsl.is_some() {
+            Wsl::pass_variables(&mut command);
+        }
         Ok(Running::spawn(command, input, self.stderr_cap)?)
     }
 

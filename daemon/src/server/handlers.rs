@@ -10,6 +10,7 @@ use jsonrpsee::{Extensions, PendingSubscriptionSink};
 use tokio::runtime::Handle;
 use xchecker_protocol::api::{ApiServer, openrpc};
 use xchecker_protocol::audit::{Explanation, Verification};
+use xchecker_protocol::benchmark::{Benchmark, Thresholds, Workload};
 use xchecker_protocol::budget::Spending;
 use xchecker_protocol::check::{CheckReport, Rule};
 use xchecker_protocol::clarify::{Answer, Clarified};
@@ -43,13 +44,14 @@ use xchecker_protocol::{Caller, Failure, JobId, Phase, SpecId};
 
 use super::streams;
 use crate::config::{Host, Project};
+use crate::gate::Gate;
 use crate::jobs::{self, Jobs, LeaseRequest, Presence, Role, Work};
 use crate::qa::graph::Atlas;
 use crate::spec::{self, Engine, Snapshot, Versions};
 use crate::store::{self, SpecDir};
 use crate::watch::{Services, Watches};
 use crate::workspace::{self, Workspaces};
-use crate::{doctor, export, gate, llm, qa, setup, templates, trace, tracker, viewer};
+use crate::{benchmark, doctor, export, llm, qa, setup, templates, trace, tracker, viewer};
 
 const MAX_TTL_SECONDS: u32 = 86_400;
 const MAX_HOLDER_CHARS: usize = 200;
@@ -64,6 +66,7 @@ pub struct Handlers {
     pub jobs: Jobs,
     pub watches: Watches,
     pub workspaces: Workspaces,
+    pub gate: Gate,
 }
 
 impl Handlers {
@@ -139,6 +142,10 @@ impl ApiServer for Handlers {
         wait(self.jobs.stop(mode.unwrap_or_default()))
     }
 
+    fn benchmark(&self, workload: Workload, thresholds: Thresholds) -> Result<Benchmark, Failure> {
+        benchmark::run(&self.host, workload, thresholds)
+    }
+
     fn doctor(
         &self,
         strict: Option<bool>,
@@ -175,7 +182,7 @@ impl ApiServer for Handlers {
         grant_trust() -> Trust = project.grant_trust();
         revoke_trust() -> Trust = project.revoke_trust();
 
-        list() -> SpecList = spec::list(project);
+        list() -> SpecList = self.engine.list(project);
         status(id: SpecId) -> SpecStatus = wait(self.engine.status(project, &id));
         init_spec(id: SpecId, create_lock: Option<bool>) -> SpecSetup =
             wait(setup::spec(&self.engine, project, id, on(create_lock)));
@@ -191,7 +198,7 @@ impl ApiServer for Handlers {
             self.engine.prompt(project, &request, phase)
         };
         why(id: SpecId, phase: Option<Phase>) -> Explanation = spec::why(project, &id, phase);
-        verify(ids: Option<Vec<SpecId>>) -> Verification = spec::verify(project, ids.unwrap_or_default());
+        verify(ids: Option<Vec<SpecId>>) -> Verification = self.engine.verify(project, ids.unwrap_or_default());
         approve(id: SpecId, phase: Phase, revoke: Option<bool>) -> SpecProgress =
             spec::approve(project, &id, phase, on(revoke));
         answer(id: SpecId, answers: Vec<Answer>) -> Clarified = spec::answer(project, &id, &answers);
@@ -205,7 +212,7 @@ impl ApiServer for Handlers {
             trace::symbols(&self.atlas, project, &id, drafts.unwrap_or_default());
         trace(id: SpecId) -> Trace = trace::trace(&self.atlas, project, &Snapshot::of_existing(project, &id)?);
         gate(request: Option<GateRequest>) -> GateReport =
-            gate::gate(&self.engine, &self.atlas, project, &request.unwrap_or_default());
+            self.gate.judge(&self.engine, &self.atlas, project, &request.unwrap_or_default());
         import(path: PathBuf, id: Option<SpecId>, dry_run: Option<bool>) -> ImportReport =
             spec::import(project, &path, id, on(dry_run));
         export(id: SpecId, format: Option<ExportFormat>) -> Export =
@@ -220,7 +227,7 @@ impl ApiServer for Handlers {
             self.workspaces.add(project, file.as_deref(), &id, tags.unwrap_or_default(), on(force));
         workspace_status(tags: Option<Vec<String>>, file: Option<PathBuf>) -> WorkspaceStatus =
             self.workspaces.tagged(project, file.as_deref(), &tags.unwrap_or_default());
-        timeline(id: SpecId) -> Timeline = workspace::timeline(project, &id);
+        timeline(id: SpecId) -> Timeline = workspace::timeline(&self.engine, project, &id);
         templates() -> TemplateList = templates::list(project);
         init_from_template(template: String, id: SpecId, idea: Option<String>) -> Started =
             templates::init(project, &template, id, idea.as_deref());

@@ -17,12 +17,13 @@ use xchecker_protocol::daemon::{Hello, StopMode};
 use xchecker_protocol::endpoint::peer_is_this_user;
 use xchecker_protocol::{Caller, Failure};
 
+use super::connection;
 use super::dispatch::Dispatcher;
 use super::handlers::Handlers;
 use super::listener::{Claim, KNOCK_FILE};
-use super::{connection, memory};
 use crate::config::{Config, Host, Project};
 use crate::jobs::{Jobs, Role};
+use crate::memory;
 use crate::patch::{Journal, Tree};
 use crate::qa::graph::Atlas;
 use crate::spec::Engine;
@@ -56,6 +57,7 @@ fn start(host: Host, hello: Hello, role: Role, watches: Watches) -> (Dispatcher,
         jobs: jobs.clone(),
         watches,
         workspaces: Default::default(),
+        gate: Default::default(),
     };
     (Dispatcher::new(handlers.into_rpc().into()), jobs)
 }
@@ -84,6 +86,7 @@ pub async fn serve_all(
     host: Host,
     hello: Hello,
     mut claim: Claim,
+    is_resident: bool,
     on_ready: impl FnOnce(),
 ) -> Result<(), Failure> {
     let watches = Watches::default();
@@ -129,7 +132,7 @@ pub async fn serve_all(
                 Ok(()) => last_active = Instant::now(),
                 Err(_) => break "the scheduler has stopped",
             },
-            () = idle_timeout(&host, last_active), if is_idle => break "idle",
+            () = idle_timeout(&host, last_active), if is_idle && !is_resident => break "idle",
             () = &mut termination => break "signalled",
             () = async { if watcher.is_some() { disturbed.event.notified().await } else { sleep(POLL).await } } => {
                 // Unasked, it would put files back into a folder that is half deleted.

@@ -7,7 +7,6 @@ mod handlers;
 mod lifecycle;
 mod listener;
 mod log;
-mod memory;
 mod streams;
 
 use std::io::Write;
@@ -41,6 +40,9 @@ struct Args {
     /// Leave the terminal's session, so that closing it does not stop the daemon
     #[arg(long)]
     detach: bool,
+    /// Do not exit when idle, as suits a service
+    #[arg(long)]
+    resident: bool,
 }
 
 pub fn main() -> ExitCode {
@@ -93,7 +95,9 @@ fn serve(args: &Args) -> Result<(), Failure> {
             return Ok(());
         };
         log::start(host.location.log_files())?;
-        runtime.block_on(lifecycle::serve_all(host, hello, claim, || announce(&Startup::Listening)))
+        runtime.block_on(lifecycle::serve_all(host, hello, claim, args.resident, || {
+            announce(&Startup::Listening)
+        }))
     };
     // A thread may still be blocked on standard input.
     runtime.shutdown_background();

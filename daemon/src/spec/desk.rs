@@ -112,6 +112,9 @@ impl Desk<'_> {
         self.receipt.stderr_redacted =
             Some(transcript.stderr.trim().to_owned()).filter(|stderr| !stderr.is_empty());
         self.receipt.claude_cli_version = transcript.program_version.clone().unwrap_or_default();
+        if let Some(wsl) = provider.program().and_then(|program| program.wsl.as_ref()) {
+            (self.receipt.runner, self.receipt.runner_distro) = ("wsl".into(), wsl.distro.clone());
+        }
         self.receipt.model_alias = Some(provider.requested.clone()).filter(|alias| *alias != model);
         self.receipt.llm = Some(LlmRecord {
             provider: provider.kind.to_string(),

@@ -1,36 +1,100 @@
 //! Remembers what follows from some files for as long as they are unchanged, which a stat tells.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
+use std::ffi::OsString;
 use std::hash::Hash;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
+use rustc_hash::FxHashMap;
+
 use crate::context::Stamp;
+use crate::parallel;
 
 /// Past this many entries it starts afresh, so that those of deleted specs do not pile up.
 const MAX_ENTRIES: usize = 20_000;
+/// Fewer are not worth a thread.
+const STATS_A_SHARE: usize = 1000;
 
 #[derive(Debug)]
 pub struct Memo<K, T>(Mutex<HashMap<K, Arc<Known<T>>>>);
 
 #[derive(Debug)]
 struct Known<T> {
-    stamps: Vec<(PathBuf, Option<Stamp>)>,
+    reads: Reads,
     value: Arc<T>,
 }
 
 /// The files that a value follows from.
-#[derive(Default)]
-pub struct Reads(Vec<(PathBuf, Option<Stamp>)>);
+#[derive(Debug, Default)]
+pub struct Reads {
+    own: Vec<(PathBuf, Option<Stamp>)>,
+    shared: Vec<Shared>,
+}
+
+/// A file that many values follow from, as it was seen.
+type Shared = (Arc<Path>, Option<Stamp>);
 
 impl Reads {
     /// To be called before they are read.
     pub fn note(&mut self, files: impl IntoIterator<Item = PathBuf>) {
-        self.0.extend(files.into_iter().map(|file| {
+        self.own.extend(files.into_iter().map(|file| {
             let stamp = Stamp::of_file(&file);
             (file, stamp)
         }));
+    }
+
+    /// As [`Self::note`], for a folder and all that is in it.
+    pub fn note_all_in(&mut self, folder: PathBuf) {
+        self.note([folder.clone()]);
+        self.note(folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()));
+    }
+
+    /// As [`Self::note`], for files that many values follow from.
+    pub fn note_shared(&mut self, look: &Look, files: impl IntoIterator<Item = PathBuf>) {
+        self.shared.extend(files.into_iter().map(|file| look.at(&file.into())));
+    }
+
+    fn hold(&self, look: &Look) -> bool {
+        let is_unchanged = |files: &[(PathBuf, _)]| {
+            files.iter().all(|(file, stamp)| Stamp::of_file(file) == *stamp)
+        };
+        let shares: Vec<_> = self.own.chunks(STATS_A_SHARE).collect();
+        parallel::map(&shares, |share| is_unchanged(share)).into_iter().all(|holds| holds)
+            && self.shared.iter().all(|(file, stamp)| look.at(file).1 == *stamp)
+    }
+
+    fn are_settled(&self, look: &Look) -> bool {
+        let stamps = self
+            .own
+            .iter()
+            .map(|(_, stamp)| stamp)
+            .chain(self.shared.iter().map(|(_, stamp)| stamp));
+        stamps.flatten().all(|stamp| stamp.is_settled(look.began))
+    }
+}
+
+/// One request's view of the files that many values follow from. Each gets one stat.
+pub struct Look {
+    began: SystemTime,
+    /// By the path's bytes, which hash faster than its components.
+    stamps: RefCell<FxHashMap<OsString, Shared>>,
+}
+
+impl Look {
+    pub fn now() -> Self {
+        Self { began: SystemTime::now(), stamps: RefCell::default() }
+    }
+
+    fn at(&self, file: &Arc<Path>) -> Shared {
+        let known = self.stamps.borrow().get(file.as_os_str()).cloned();
+        known.unwrap_or_else(|| {
+            let seen = (file.clone(), Stamp::of_file(file));
+            self.stamps.borrow_mut().insert(file.as_os_str().into(), seen.clone());
+            seen
+        })
     }
 }
 
@@ -51,21 +115,28 @@ impl<K: Hash + Eq + Clone, T> Memo<K, T> {
         key: &K,
         compute: impl FnOnce(&mut Reads) -> Result<T, E>,
     ) -> Result<Arc<T>, E> {
+        self.get_in(&Look::now(), key, compute)
+    }
+
+    /// As [`Self::get`], for one of many values that have files in common.
+    pub fn get_in<E>(
+        &self,
+        look: &Look,
+        key: &K,
+        compute: impl FnOnce(&mut Reads) -> Result<T, E>,
+    ) -> Result<Arc<T>, E> {
         let known = self.known().get(key).cloned();
-        let holds = |known: &Arc<Known<T>>| {
-            known.stamps.iter().all(|(file, stamp)| Stamp::of_file(file) == *stamp)
-        };
-        if let Some(known) = known.filter(holds) {
+        if let Some(known) = known.filter(|known| known.reads.hold(look)) {
             return Ok(known.value.clone());
         }
-        let (began, mut reads) = (SystemTime::now(), Reads::default());
+        let mut reads = Reads::default();
         let value = Arc::new(compute(&mut reads)?);
-        if reads.0.iter().flat_map(|(_, stamp)| stamp).all(|stamp| stamp.is_settled(began)) {
+        if reads.are_settled(look) {
             let mut known = self.known();
             if known.len() >= MAX_ENTRIES {
                 known.clear();
             }
-            known.insert(key.clone(), Arc::new(Known { stamps: reads.0, value: value.clone() }));
+            known.insert(key.clone(), Arc::new(Known { reads, value: value.clone() }));
         }
         Ok(value)
     }

@@ -41,11 +41,14 @@ mod verify;
 mod versions;
 mod why;
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Mutex;
 
+use xchecker_protocol::audit::SpecVerification;
 use xchecker_protocol::job::RunRequest;
-use xchecker_protocol::status::{SpecList, SpecStatus};
-use xchecker_protocol::{Failure, SpecId};
+use xchecker_protocol::status::{SpecList, SpecProgress, SpecStatus};
+use xchecker_protocol::{Failure, Phase, SpecId};
 
 pub use self::approval::approve;
 pub use self::clarify::answer;
@@ -60,17 +63,17 @@ pub use self::import::import;
 pub use self::lint::paths_in;
 use self::lint::{Linted, Survey};
 use self::lockfile::Programs;
+use self::memo::Look;
 pub use self::memo::{Memo, Reads};
 pub use self::outlook::own_files;
 pub use self::outlook::{Author, Outlook};
 pub use self::patching::{patch, undo};
 pub(crate) use self::prompt::prompts;
 pub use self::prompt::templates;
-pub use self::provenance::Provenance;
+use self::provenance::Attempts;
 pub use self::run::Run;
 pub use self::snapshot::Snapshot;
 pub use self::symbols::symbols;
-pub use self::verify::verify;
 pub use self::versions::Versions;
 pub use self::why::why;
 use crate::config::{Project, ProviderKind};
@@ -78,7 +81,7 @@ use crate::context::Index;
 use crate::llm::{Purse, Throttle};
 use crate::net::Clients;
 use crate::parallel;
-use crate::store::{self, SpecDir};
+use crate::store::{self, SpecDir, StoreError};
 
 /// What stays warm between requests. All of it can be rebuilt.
 #[derive(Debug, Default)]
@@ -89,6 +92,10 @@ pub struct Engine {
     pub purse: Purse,
     doings: Doings,
     lints: Memo<SpecId, Linted>,
+    /// By spec, project root, and whether approval is required.
+    progresses: Memo<(SpecId, PathBuf, bool), SpecProgress>,
+    verifications: Memo<SpecId, SpecVerification>,
+    attempts: Memo<SpecId, Attempts>,
     /// Every spec, as it was when all were last looked at.
     survey: Mutex<Option<Survey>>,
 }
@@ -107,7 +114,8 @@ impl Engine {
 
     pub async fn status(&self, project: &Project, id: &SpecId) -> Result<SpecStatus, Failure> {
         let dir = SpecDir::existing(&project.state_dir, id)?;
-        let mut progress = Snapshot::read(&project.state_dir, &dir)?.progress(project);
+        let mut progress =
+            self.progress(project, id, &Look::now(), &Repository::at(&project.root))?;
         progress.warnings.extend(project.warnings());
         let drift = self.lock_drift(project, &dir, Programs::Trusted).await;
         progress.warnings.extend(drift.as_ref().err().map(ToString::to_string));
@@ -120,20 +128,43 @@ impl Engine {
             lock_drift: drift.ok().flatten(),
         })
     }
-}
 
-/// A spec that cannot be read is listed with the reason, and costs only itself.
-pub fn list(project: &Project) -> Result<SpecList, Failure> {
-    let ids = store::spec_ids(&project.state_dir)?;
-    // Specs are sent much the same files, which each share then reads once.
-    let shares: Vec<_> = ids.chunks(ids.len().div_ceil(parallel::threads()).max(1)).collect();
-    let specs = parallel::map(&shares, |ids| {
-        let repository = Repository::at(&project.root);
-        let progress = |id: &SpecId| match Snapshot::of(project, id) {
-            Ok(snapshot) => snapshot.progress_in(project, &repository),
-            Err(error) => progress::unreadable(id.clone(), &error),
-        };
-        ids.iter().map(progress).collect::<Vec<_>>()
-    });
-    Ok(SpecList { specs: specs.into_iter().flatten().collect() })
+    /// A spec that cannot be read is listed with the reason, and costs only itself.
+    pub fn list(&self, project: &Project) -> Result<SpecList, Failure> {
+        let ids = store::spec_ids(&project.state_dir)?;
+        // Specs are sent much the same files, which each share then looks at once.
+        let shares: Vec<_> = ids.chunks(ids.len().div_ceil(parallel::threads()).max(1)).collect();
+        let specs = parallel::map(&shares, |ids| {
+            let (look, repository) = (Look::now(), Repository::at(&project.root));
+            let progress = |id: &SpecId| {
+                self.progress(project, id, &look, &repository)
+                    .unwrap_or_else(|it| progress::unreadable(id.clone(), &it))
+            };
+            ids.iter().map(progress).collect::<Vec<_>>()
+        });
+        Ok(SpecList { specs: specs.into_iter().flatten().collect() })
+    }
+
+    fn progress(
+        &self,
+        project: &Project,
+        id: &SpecId,
+        look: &Look,
+        repository: &Repository,
+    ) -> Result<SpecProgress, StoreError> {
+        let key = (id.clone(), project.root.clone(), project.config.defaults.require_approval);
+        let known = self.progresses.get_in(look, &key, |reads| {
+            reads.note(own_files(project, id));
+            let snapshot = Snapshot::of(project, id)?;
+            let sources: BTreeSet<_> = Phase::ALL
+                .into_iter()
+                .flat_map(|it| snapshot.sources(it))
+                .map(|(path, _)| path)
+                .collect();
+            reads
+                .note_shared(look, sources.into_iter().filter_map(|path| repository.file_at(path)));
+            Ok(snapshot.progress_in(project, repository))
+        });
+        known.map(|progress| SpecProgress::clone(&progress))
+    }
 }

@@ -1,7 +1,12 @@
 //! All of a spec's receipts, and which of them vouch for a version of a document.
 
-use xchecker_protocol::Phase;
+use std::sync::Arc;
 
+use xchecker_protocol::Phase;
+use xchecker_protocol::workspace::Execution;
+
+use super::Engine;
+use crate::parallel;
 use crate::store::receipt::{Lineage, Receipt};
 use crate::store::{Hash, SpecDir, StoreError};
 
@@ -17,8 +22,8 @@ impl Provenance {
         let mut all = Self { receipts: Vec::new(), corrupt: Vec::new() };
         let mut ids = spec.receipt_ids()?;
         ids.sort();
-        for id in ids {
-            match spec.receipt(&id) {
+        for (receipt, id) in parallel::map(&ids, |id| spec.receipt(id)).into_iter().zip(ids) {
+            match receipt {
                 Ok(receipt) => all.receipts.push((id, receipt)),
                 Err(problem) => all.corrupt.push((id, problem)),
             }
@@ -43,5 +48,44 @@ impl Provenance {
                 id.starts_with(phase.name()) && lineage.document == meaning
             })
             .map(|(id, lineage)| (id.as_str(), lineage))
+    }
+}
+
+/// What a spec's receipts say of its attempts.
+#[derive(Debug)]
+pub struct Attempts {
+    /// Oldest first.
+    pub executions: Vec<Execution>,
+    /// Why the others cannot be read.
+    pub corrupt: Vec<String>,
+}
+
+impl Engine {
+    pub fn attempts(&self, spec: &SpecDir) -> Result<Arc<Attempts>, StoreError> {
+        self.attempts.get(&spec.id, |reads| {
+            reads.note_all_in(spec.path.join("receipts"));
+            let Provenance { receipts, corrupt } = Provenance::of(spec)?;
+            let mut executions: Vec<_> =
+                receipts.into_iter().map(|(_, it)| execution(it)).collect();
+            executions.sort_by_key(|execution| execution.timestamp);
+            Ok(Attempts { executions, corrupt: corrupt.into_iter().map(|(_, why)| why).collect() })
+        })
+    }
+}
+
+fn execution(receipt: Receipt) -> Execution {
+    Execution {
+        phase: receipt.step().into(),
+        timestamp: receipt.emitted_at,
+        exit_code: receipt.exit_code,
+        success: receipt.exit_code == 0,
+        tokens_input: receipt.llm.as_ref().map(|llm| llm.tokens_input),
+        tokens_output: receipt.llm.as_ref().map(|llm| llm.tokens_output),
+        fixup_count: receipt
+            .fixups
+            .filter(|_| receipt.flags.contains_key("apply_fixups"))
+            .map(|record| record.touched.len()),
+        model: Some(receipt.model_full_name).filter(|model| !model.is_empty()),
+        provider: receipt.llm.map(|llm| llm.provider),
     }
 }

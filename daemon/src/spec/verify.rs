@@ -12,24 +12,33 @@ use super::approval::{self, Approvals};
 use super::input::Input;
 use super::provenance::Provenance;
 use super::snapshot::Snapshot;
+use super::{Engine, own_files};
 use crate::config::Project;
+use crate::parallel;
 use crate::store::receipt::{Lineage, Receipt};
-use crate::store::{self, Hash, History, StoreError};
+use crate::store::{self, Hash, History, SpecDir, StoreError};
 
-/// With no ids, verifies every spec. One that cannot be read is a finding, and costs only itself.
-pub fn verify(project: &Project, ids: Vec<SpecId>) -> Result<Verification, Failure> {
-    let ids = store::named_or_all(&project.state_dir, ids)?;
-    let specs = ids.into_iter().map(|spec_id| {
-        let snapshot = Snapshot::of(project, &spec_id);
-        snapshot.and_then(|snapshot| verified(&snapshot)).unwrap_or_else(|error| {
-            let path = format!("{STATE_DIR}/specs/{spec_id}");
-            let findings =
-                vec![Discrepancy { kind: Inconsistent, path, message: error.to_string() }];
-            SpecVerification { spec_id, documents: 0, receipts: 0, findings }
-        })
-    });
-    let specs: Vec<SpecVerification> = specs.collect();
-    Ok(Verification { ok: specs.iter().all(|spec| spec.findings.is_empty()), specs })
+impl Engine {
+    /// With no ids, verifies every spec. One that cannot be read is a finding, and costs only itself.
+    pub fn verify(&self, project: &Project, ids: Vec<SpecId>) -> Result<Verification, Failure> {
+        let specs = parallel::map(&store::named_or_all(&project.state_dir, ids)?, |id| {
+            let known = self.verifications.get(id, |reads| {
+                reads.note(own_files(project, id));
+                let folder = SpecDir::at(&project.state_dir, id).path;
+                ["receipts", "history"]
+                    .into_iter()
+                    .for_each(|it| reads.note_all_in(folder.join(it)));
+                verified(&Snapshot::of(project, id)?)
+            });
+            known.map(|it| SpecVerification::clone(&it)).unwrap_or_else(|error| {
+                let path = format!("{STATE_DIR}/specs/{id}");
+                let findings =
+                    vec![Discrepancy { kind: Inconsistent, path, message: error.to_string() }];
+                SpecVerification { spec_id: id.clone(), documents: 0, receipts: 0, findings }
+            })
+        });
+        Ok(Verification { ok: specs.iter().all(|spec| spec.findings.is_empty()), specs })
+    }
 }
 
 fn verified(snapshot: &Snapshot) -> Result<SpecVerification, StoreError> {

@@ -62,6 +62,19 @@ pub fn spec_ids(state_dir: &Path) -> Result<Vec<SpecId>, StoreError> {
     Ok(ids)
 }
 
+/// Fails for a new id that macOS and Windows, or a checkout there, would take for another.
+pub fn require_distinct(state_dir: &Path, id: &SpecId) -> Result<(), Failure> {
+    let (names, lower) = (files::names_in(&specs_dir(state_dir))?, id.as_str().to_lowercase());
+    let namesake = names.iter().find(|name| name.to_lowercase() == lower);
+    match namesake.filter(|_| !names.iter().any(|name| name == id.as_str())) {
+        Some(name) => {
+            Err(Failure::usage(format!("{id} differs only in case from the spec {name}"))
+                .hint(format!("write {name}, or choose another id")))
+        }
+        None => Ok(()),
+    }
+}
+
 /// These ids, once each is known to name a spec, or with none every spec.
 pub fn named_or_all(state_dir: &Path, mut ids: Vec<SpecId>) -> Result<Vec<SpecId>, Failure> {
     ids.iter().try_for_each(|id| SpecDir::existing(state_dir, id).map(drop))?;

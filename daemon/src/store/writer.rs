@@ -37,6 +37,7 @@ impl SpecWriter {
 
     /// For a change that takes a moment, and so needs no job. `holder` names it to others.
     pub fn briefly(state_dir: &Path, id: &SpecId, holder: &str) -> Result<Self, Failure> {
+        super::require_distinct(state_dir, id)?;
         let lock = SpecLock::acquire(state_dir, id, holder.into(), Duration::from_secs(60));
         // Only a run can queue behind a holder.
         let lock = lock.map_err(|failure| match failure.kind {

@@ -15,8 +15,7 @@ use xchecker_protocol::{Failure, Phase, SpecId};
 use self::file::{Entry, File};
 use crate::config::Project;
 use crate::parallel;
-use crate::spec::{Memo, Provenance, Snapshot, own_files};
-use crate::store::receipt::Receipt;
+use crate::spec::{Engine, Memo, Snapshot, own_files};
 use crate::store::{SpecDir, StoreError};
 
 const STALE_AFTER: SignedDuration = SignedDuration::from_hours(7 * 24);
@@ -148,24 +147,8 @@ fn standing(project: &Project, snapshot: &Snapshot) -> Member {
     }
 }
 
-pub fn timeline(project: &Project, id: &SpecId) -> Result<Timeline, Failure> {
-    let execution = |(_, receipt): (String, Receipt)| Execution {
-        phase: receipt.step().into(),
-        timestamp: receipt.emitted_at,
-        exit_code: receipt.exit_code,
-        success: receipt.exit_code == 0,
-        tokens_input: receipt.llm.as_ref().map(|llm| llm.tokens_input),
-        tokens_output: receipt.llm.as_ref().map(|llm| llm.tokens_output),
-        fixup_count: receipt
-            .fixups
-            .filter(|_| receipt.flags.contains_key("apply_fixups"))
-            .map(|record| record.touched.len()),
-        model: Some(receipt.model_full_name).filter(|model| !model.is_empty()),
-        provider: receipt.llm.map(|llm| llm.provider),
-    };
-    let receipts = Provenance::of(&SpecDir::existing(&project.state_dir, id)?)?.receipts;
-    let mut timeline: Vec<Execution> = receipts.into_iter().map(execution).collect();
-    timeline.sort_by_key(|execution| execution.timestamp);
+pub fn timeline(engine: &Engine, project: &Project, id: &SpecId) -> Result<Timeline, Failure> {
+    let timeline = engine.attempts(&SpecDir::existing(&project.state_dir, id)?)?.executions.clone();
     let successful = timeline.iter().filter(|execution| execution.success).count();
     let sum = |tokens: fn(&Execution) -> Option<u64>| {
         timeline.iter().filter_map(tokens).fold(0, u64::saturating_add)

@@ -1,5 +1,7 @@
 //! `xc daemon`.
 
+mod service;
+
 use jsonrpsee::core::client::Client;
 use serde_json::json;
 use xchecker_protocol::api::ApiClient;
@@ -10,6 +12,7 @@ use crate::app::App;
 use crate::connect::{self, IfBusy};
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 pub enum Action {
     /// Start it, unless it is running
     Start,
@@ -27,6 +30,10 @@ pub enum Action {
         #[arg(short = 'n', long, default_value_t = 100)]
         lines: usize,
     },
+    /// Write a systemd user unit or a launchd agent that keeps it running from each login
+    Install(service::Args),
+    /// Remove that
+    Uninstall(service::Args),
 }
 
 const SCHEMA: &str = "daemon-json.v1";
@@ -38,6 +45,8 @@ pub async fn run(app: &App, action: Action) -> Exit {
         })
     };
     match action {
+        Action::Install(args) => service::install(app, args),
+        Action::Uninstall(args) => service::uninstall(app, args),
         Action::Start => describe(app, app.daemon_or(IfBusy::Wait).await?).await,
         Action::Status => match connect::running(&app.location).await {
             Some((daemon, _)) => describe(app, &daemon).await,
