@@ -3,6 +3,7 @@
 
     packaging/benchmark.py --xc target/release/xc --peer "$(command -v xchecker)"
 
+The spec `one` has one receipt, and `many` has 10,000. "Cold" includes starting the daemon.
 The two take turns, so that a change in the machine's load falls on both. Figures are medians.
 """
 
@@ -18,6 +19,11 @@ from pathlib import Path
 
 DEMO = Path(__file__).parent / "demo"
 IDEA = b"Export the report as CSV\n"
+WARM = ["status one --json", "status many --json", "resume csv --phase requirements"]
+COLD = ["spec new-{}", "clean new-{} --hard", "init empty-{}", "doctor", "benchmark"]
+COLD += ["gate one --min-phase requirements", "template list", "template init docs-refactor t-{}"]
+COLD += ["project list", "project status", "project history one", "project add-spec t-{}"]
+COLD += ["--help", "--version"]
 
 
 def claude_output(document: str) -> str:
@@ -69,6 +75,13 @@ def set_up(program: Path, source: Path, scratch: Path) -> Contender:
     return Contender(program.resolve(), scratch / "project", env)
 
 
+def add_receipts(spec: Path, count: int) -> None:
+    """Makes up the count with copies of its first, from earlier moments."""
+    first = min(spec.glob("receipts/requirements-*.json"))
+    for number in range(count - 1):
+        shutil.copy(first, first.with_name(f"requirements-20260101_000000_{number:06}.json"))
+
+
 def compare(
     name: str,
     ours: Contender,
@@ -77,13 +90,15 @@ def compare(
     runs: int,
     peer_args: list[str] | None = None,
 ) -> None:
+    """In an argument, `{}` stands for a number that is new in each run."""
     is_cold = "cold" in name
     times: list[tuple[float, float]] = []
-    for _ in range(runs):
+    for run in range(runs):
         ours.run("daemon", "stop" if is_cold else "start")
-        times.append((ours.run(*args), peer.run(*(peer_args or args))))
-    mine, theirs = (statistics.median(column) for column in zip(*times))
-    print(f"| {name} | {mine:.1f} ms | {theirs:.1f} ms | {theirs / mine:.1f} |")
+        mine, theirs = ([it.format(run) for it in side] for side in (args, peer_args or args))
+        times.append((ours.run(*mine), peer.run(*theirs)))
+    median, peer_median = (statistics.median(column) for column in zip(*times))
+    print(f"| {name} | {median:.1f} ms | {peer_median:.1f} ms | {peer_median / median:.1f} |")
 
 
 def main() -> None:
@@ -99,16 +114,18 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         ours = set_up(args.xc, args.project, Path(scratch, "ours"))
         peer = set_up(args.peer, args.project, Path(scratch, "peer"))
-        phase = ["resume", "csv", "--phase", "requirements"]
-        status = ["status", "csv", "--json"]
         try:
             for contender in (ours, peer):
-                contender.run("spec", "csv")
+                for spec in ("csv", "one", "many"):
+                    contender.run("spec", spec)
+                contender.run("project", "init", "all")
+                contender.run("project", "add-spec", "one")
+                add_receipts(contender.project / ".xchecker/specs/many", 10_000)
             print("| Command | xc | xchecker | Ratio |\n|---|---|---|---|")
-            compare("`status --json`", ours, peer, status, args.runs)
-            compare("One phase", ours, peer, phase, args.runs)
-            compare("`status --json`, cold", ours, peer, status, args.runs)
-            compare("One phase, cold", ours, peer, phase, args.runs)
+            for command in WARM:
+                compare(f"`{command}`", ours, peer, command.split(), args.runs)
+            for command in WARM + COLD:
+                compare(f"`{command}`, cold", ours, peer, command.split(), args.runs)
         finally:
             ours.run("daemon", "stop")
 

@@ -21,7 +21,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from benchmark import DEMO, IDEA, Contender, set_up
+from benchmark import DEMO, IDEA, Contender, add_receipts, set_up
 from many_specs import REPLIES, renamed, write
 
 SPEC = "spec-0000"
@@ -32,7 +32,15 @@ OF_ALL += ["qa coverage --no-snapshot", "qa disputes", "doctor", "template list"
 OF_ALL += ["budget", "trust --show", "watch --list", "daemon status"]
 COMMANDS = [f"{it} {SPEC}" for it in OF_ONE] + [f"prompt {SPEC} --phase design"] + OF_ALL
 COMMANDS += [f"run {SPEC} --dry-run"]
-METHODS = ["spec.status", "spec.why", "spec.trace", "task.next", "spec.list", "spec.check", "qa.coverage"]
+METHODS = [
+    "spec.status",
+    "spec.why",
+    "spec.trace",
+    "task.next",
+    "spec.list",
+    "spec.check",
+    "qa.coverage",
+]
 QUESTIONS = ["hover", "definition", "references", "documentSymbol", "inlayHint", "codeLens"]
 TOOLS = {tool: {"spec": SPEC} for tool in ["status", "check", "trace", "next_task", "coverage"]}
 TOOLS |= {"context": {"query": IDEA.decode()}}
@@ -40,15 +48,12 @@ TOOLS |= {"context": {"query": IDEA.decode()}}
 Timer = Callable[[], float]
 
 
-def add_receipts(spec: Path, count: int) -> None:
-    """Copies of its first, from earlier moments."""
-    first = min(spec.glob("receipts/requirements-*.json"))
-    for number in range(count - 1):
-        shutil.copy(first, first.with_name(f"requirements-20260101_000000_{number:06}.json"))
-
-
 def fill(ours: Contender, sources: Path, scale: float) -> None:
-    files = (it for it in sorted(sources.rglob("*")) if it.suffix in {".rs", ".c", ".h", ".md"} and it.is_file())
+    files = (
+        it
+        for it in sorted(sources.rglob("*"))
+        if it.suffix in {".rs", ".c", ".h", ".md"} and it.is_file()
+    )
     for file, _ in zip(files, range(round(20_000 * scale))):
         copy = ours.project / "src" / file.relative_to(sources)
         copy.parent.mkdir(parents=True, exist_ok=True)
@@ -74,7 +79,11 @@ class Peer:
 
     def send(self, **message: Any) -> None:
         text = json.dumps({"jsonrpc": "2.0", **message}).encode()
-        self.writer.write(b"Content-Length: %d\r\n\r\n%s" % (len(text), text) if self.has_headers else text + b"\n")
+        self.writer.write(
+            b"Content-Length: %d\r\n\r\n%s" % (len(text), text)
+            if self.has_headers
+            else text + b"\n"
+        )
         self.writer.flush()
 
     def time(self, method: str, params: Any) -> float:
@@ -93,7 +102,11 @@ class Peer:
 
 def server(ours: Contender, verb: str, stack: ExitStack) -> Peer:
     pipe = subprocess.PIPE
-    child = stack.enter_context(subprocess.Popen([ours.program, verb], cwd=ours.project, env=ours.env, stdin=pipe, stdout=pipe))
+    child = stack.enter_context(
+        subprocess.Popen(
+            [ours.program, verb], cwd=ours.project, env=ours.env, stdin=pipe, stdout=pipe
+        )
+    )
     assert child.stdout and child.stdin
     peer = Peer(child.stdout, child.stdin, verb == "lsp")
     client = {"protocolVersion": "2025-06-18", "clientInfo": {"name": "timer", "version": "1"}}
@@ -105,8 +118,13 @@ def server(ours: Contender, verb: str, stack: ExitStack) -> Peer:
 def served(ours: Contender, stack: ExitStack) -> Iterator[tuple[str, Timer]]:
     ours.run("daemon", "start")
     connection = stack.enter_context(socket.socket(socket.AF_UNIX))
-    connection.connect(json.loads((ours.project / ".xchecker/run/endpoint.json").read_text())["endpoint"])
-    daemon = Peer(stack.enter_context(connection.makefile("rb")), stack.enter_context(connection.makefile("wb")))
+    connection.connect(
+        json.loads((ours.project / ".xchecker/run/endpoint.json").read_text())["endpoint"]
+    )
+    daemon = Peer(
+        stack.enter_context(connection.makefile("rb")),
+        stack.enter_context(connection.makefile("wb")),
+    )
     for method in METHODS:
         params = {"spec_id": SPEC, "request": {"snapshot": False}, "caller": {"env": ours.env}}
         yield f"RPC `{method}`", partial(daemon.time, method, params)
@@ -120,7 +138,10 @@ def served(ours: Contender, stack: ExitStack) -> Iterator[tuple[str, Timer]]:
         yield f"LSP `{question}`", partial(editor.time, f"textDocument/{question}", place)
     agent = server(ours, "mcp", stack)
     for tool, arguments in TOOLS.items():
-        yield f"MCP `{tool}`", partial(agent.time, "tools/call", {"name": tool, "arguments": arguments})
+        yield (
+            f"MCP `{tool}`",
+            partial(agent.time, "tools/call", {"name": tool, "arguments": arguments}),
+        )
 
 
 def warm(timer: Timer, runs: int) -> str:
@@ -128,7 +149,9 @@ def warm(timer: Timer, runs: int) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("--xc", type=Path, required=True)
     parser.add_argument("--sources", type=Path, required=True)
     parser.add_argument("--scale", type=float, default=1)
@@ -138,7 +161,9 @@ def main() -> None:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary, ExitStack() as stack:
         scratch = args.keep or Path(temporary)
-        ours = Contender(args.xc.resolve(), scratch / "project", {"HOME": str(scratch), "PATH": "/usr/bin:/bin"})
+        ours = Contender(
+            args.xc.resolve(), scratch / "project", {"HOME": str(scratch), "PATH": "/usr/bin:/bin"}
+        )
         stack.callback(ours.run, "daemon", "stop")
         if not ours.project.exists():
             fill(set_up(args.xc, DEMO / "project", scratch), args.sources, args.scale)

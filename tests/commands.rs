@@ -155,3 +155,10 @@ fn init_chooses_a_usable_provider_and_never_replaces_a_config() {
         .exits(0)
         .prints("Kept .xchecker/config.toml, with the provider gemini-cli");
 }
+
+#[test]
+fn what_only_the_xchecker_cli_has_is_explained() {
+    let project = Project::new();
+    project.xc(&["spec", "csv", "--allow", "Read"]).exits(2).says("the model gets no tools");
+    project.xc(&["test", "--smoke"]).exits(2).says("xc doctor");
+}

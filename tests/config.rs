@@ -28,7 +28,7 @@ fn each_source_overrides_the_one_before() {
     assert_eq!(setting(&project, &[], "provider"), "gemini-cli from config");
     project.write("other.toml", "llm.provider = \"replay\"");
     assert_eq!(setting(&project, &["--config", "other.toml"], "provider"), "replay from config");
-    project.write(".env", "XCHECKER_LLM_PROVIDER=openrouter");
+    project.write(".env", "# One of each line ending\r\nOWN=1\rXCHECKER_LLM_PROVIDER=openrouter\n");
     assert_eq!(setting(&project, &[], "provider"), "openrouter from dotenv");
     project.set("XCHECKER_LLM_PROVIDER", "replay");
     assert_eq!(setting(&project, &[], "provider"), "replay from env");
@@ -85,6 +85,24 @@ fn the_model_comes_from_the_flag_the_phase_the_provider_and_the_defaults_in_turn
 }
 
 #[test]
+fn a_default_model_of_claudes_does_not_go_to_another_provider() {
+    let (mut project, server) = Project::served();
+    project.set("OPENROUTER_API_KEY", "dummy");
+    let run = ["spec", "csv", "--idea", IDEA, "--llm-provider", "openrouter"];
+    project.configure(&server, &format!("openrouter.base_url = \"{}\"", server.url));
+    project.add_config("[defaults]\nmodel = \"haiku\"");
+    project.xc(&run).exits(2).says("set model in [llm.openrouter]");
+}
+
+#[test]
+fn an_empty_list_of_exclusions_keeps_the_usual_ones() {
+    let project = Project::new();
+    project.write("node_modules/a/report.md", "A report");
+    project.write(CONFIG, "selectors.exclude = []");
+    assert_lacks(&project.pipe("report", &["context"]).exits(0).stdout, "node_modules");
+}
+
+#[test]
 fn a_phases_own_max_turns_bounds_its_continuations() {
     let (project, server) = Project::served();
     project.configure(&server, "[phases.requirements]\nmax_turns = 2");
@@ -106,6 +124,7 @@ fn an_unknown_key_names_its_line_and_the_nearest_real_key() {
             3,
             "hooks.pre_phase.design.on_fail",
         ),
+        ("[lm]\nmax_retry = 1", 1, "llm.max_retries"),
         ("[debug]\nverbos = true", 1, "debug.verbose"),
     ] {
         project.write(CONFIG, text);

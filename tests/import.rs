@@ -125,6 +125,8 @@ fn a_spec_of_the_xchecker_cli_is_taken_from_elsewhere_or_where_it_is() {
     let before = old.files("");
 
     old.xc(&["run", "csv"]).exits(2).says("xc import .");
+    old.xc(&["status", "csv"]).exits(0).prints("xc import .");
+    old.xc(&["gate", "csv"]).exits(1).prints("xc import .");
     let new = Project::new();
     new.configure(&server, "");
     for (project, path) in [(&new, old.root.to_str().unwrap()), (&old, ".")] {

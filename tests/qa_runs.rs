@@ -178,3 +178,12 @@ fn an_outline_needs_a_test_for_each_example() {
     project.fake_playwright(&[test_case(&format!("{TITLE} 1"), &[""])]);
     project.xc(&["qa", "run", "GH-7"]).exits(1).prints("Only 1 of its 2 examples");
 }
+
+#[test]
+fn the_adapter_that_a_run_of_the_tests_was_given_is_remembered() {
+    let (project, _server, _tracker) = ticket("");
+    project.fake_playwright(&[test_case(TITLE, &[""])]);
+    project.xc(&["qa", "fetch", "GH-7"]).exits(0);
+    project.xc(&["qa", "exec", "GH-7", "--adapter", "http"]).exits(0);
+    assert_has(&project.read(".xchecker/specs/GH-7/qa/meta.json"), "\"adapter\": \"http\"");
+}

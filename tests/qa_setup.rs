@@ -20,6 +20,7 @@ fn init_writes_a_config_that_loads_and_replaces_nothing() {
     assert_has(&project.read(".env.example"), "TEST_BOT_CLIENT_SECRET=\n");
     assert_has(&project.read(".gitignore"), ".env");
     assert_has(&project.read(".xchecker/config.toml"), "project_keys = [\"PROJ\", \"OPS\"]");
+    assert_has(&project.read(".xchecker/config.toml"), "\n# spec = \"api.yaml\"");
     assert!(
         project.has(".xchecker/shared/auth-setup.ts")
             && project.has(".cursor/mcp.json")
@@ -91,4 +92,13 @@ fn the_environment_is_chosen_by_flag_then_variable_then_config() {
     assert!(chosen(&project, &["--env", "c"]).starts_with("c is"));
     assert_has(&chosen(&project, &["--env", "d"]), "no environment named d");
     project.xc(&["doctor", "--strict"]).exits(1).prints("fail  qa_playwright");
+}
+
+#[test]
+fn a_strict_check_fails_before_there_is_anything_to_test() {
+    let (project, _server) = Project::served();
+    project.xc(&["doctor"]).exits(0);
+    project.xc(&["doctor", "--strict"]).exits(1).prints("xc qa init");
+    project.xc(&["qa", "init", "-y"]).exits(0).says("base_url");
+    project.xc(&["qa", "fetch", "PROJ-1"]).exits(2).says("base_url");
 }

@@ -57,8 +57,6 @@ jobs:
     runs-on: windows-latest
     timeout-minutes: 60
     steps:
-      # Prompts and the demo are compiled in, line ends included.
-      - run: git config --global core.autocrlf false
       - uses: actions/checkout@v7
         with:
           persist-credentials: false

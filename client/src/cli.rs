@@ -2,7 +2,8 @@
 
 use std::ffi::OsString;
 
-use clap::{Args, FromArgMatches, Parser, Subcommand};
+use clap::error::ContextKind;
+use clap::{Args, CommandFactory, FromArgMatches, Subcommand};
 
 use crate::commands::{
     approve, attach, benchmark, budget, cancel, check, clarify, clean, context, daemon, demo, diff,
@@ -13,13 +14,14 @@ use crate::commands::{
 use crate::flags::Flags;
 use crate::mcp;
 
+const WIDTH: usize = 100;
 const EXAMPLES: &str = "Start with:
   xc demo                                                see a whole run, with no key
   xc run csv-export --idea \"Export the report as CSV\"    write a spec in this repository";
 
 /// Takes an idea through requirements, design, tasks, review, fixup and final.
 #[derive(Debug, clap::Parser)]
-#[command(name = "xc", version, after_help = EXAMPLES, max_term_width = 100)]
+#[command(name = "xc", version, after_help = EXAMPLES, max_term_width = WIDTH)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -41,20 +43,40 @@ pub struct Switches {
 
 impl Cli {
     /// Before it parses, clap copies each setting's flag to every command, which takes longer than
-    /// most commands do. So a line with no such flag is first tried against its own command alone.
+    /// most commands do. So a line is tried against as little of the grammar as it needs.
     pub fn read(words: &[OsString]) -> Result<Self, clap::Error> {
-        Self::without_settings(words).map_or_else(|| Self::try_parse_from(words), Ok)
-    }
-
-    fn without_settings(words: &[OsString]) -> Option<Self> {
         let all = Command::augment_subcommands(clap::Command::new("xc"));
-        let named = all.find_subcommand(words.get(1)?)?.clone();
-        let lean = Switches::augment_args(clap::Command::new("xc").subcommand(named));
-        let matches = lean.try_get_matches_from(words).ok()?;
-        let (command, switches) =
-            (Command::from_arg_matches(&matches).ok()?, Switches::from_arg_matches(&matches).ok()?);
-        Some(Self { command, switches, flags: Flags::default() })
+        let matches = match words.get(1).and_then(|word| all.find_subcommand(word)) {
+            Some(named) => {
+                let own = || Switches::augment_args(clap::Command::new("xc").subcommand(named));
+                if let Ok(matches) = own().try_get_matches_from(words) {
+                    let command = Command::from_arg_matches(&matches)?;
+                    let switches = Switches::from_arg_matches(&matches)?;
+                    return Ok(Self { command, switches, flags: Flags::default() });
+                }
+                Flags::augment_args(own()).max_term_width(WIDTH).try_get_matches_from(words)
+            }
+            None if words.len() <= 2 => {
+                Self::command().mut_args(|flag| flag.global(false)).try_get_matches_from(words)
+            }
+            None => Self::command().try_get_matches_from(words),
+        };
+        Self::from_arg_matches(&matches.map_err(advised)?)
     }
+}
+
+/// For what the xchecker CLI has and xc has not, the nearest spelling would mislead.
+fn advised(error: clap::Error) -> clap::Error {
+    let unknown = error.get(ContextKind::InvalidArg).or(error.get(ContextKind::InvalidSubcommand));
+    let unknown = unknown.map(ToString::to_string).unwrap_or_default();
+    let advice = match unknown.as_str() {
+        "--allow" | "--deny" | "--dangerously-skip-permissions" => {
+            "leave it out; the model gets no tools"
+        }
+        "test" => "`xc doctor` checks the setup, and `xc qa run` runs acceptance tests",
+        _ => return error,
+    };
+    clap::Error::raw(error.kind(), format!("there is no `{unknown}`\n\nhint: {advice}\n"))
 }
 
 #[derive(Debug, clap::Subcommand)]

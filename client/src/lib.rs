@@ -75,7 +75,9 @@ fn app(cli: &Cli, output: Output) -> Result<App, Failure> {
     let lost = |what, error| Failure::failed(format!("cannot find {what}: {error}"));
     let cwd = std::env::current_dir()
         .map_err(|error| lost("the working directory", error).hint("change to one that exists"))?;
-    let own_path = std::env::current_exe().map_err(|error| lost("xc's own path", error))?;
+    let own_path = std::env::current_exe()
+        .and_then(|path| path.canonicalize())
+        .map_err(|error| lost("xc's own path", error))?;
     let state_override = std::env::var_os("XCHECKER_HOME").map(PathBuf::from);
     let location =
         Location::discover(&cwd, state_override.as_deref(), std::env::home_dir().as_deref());

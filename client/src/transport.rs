@@ -11,6 +11,8 @@ use xchecker_protocol::framing::{self, Frame};
 
 /// jsonrpsee drops a subscription whose buffer fills. It allocates only what is used.
 const EVENT_BUFFER: usize = 1 << 24;
+/// An answer may be about a whole project, so it can be far longer than a request.
+const MAX_ANSWER_BYTES: usize = 1 << 30;
 /// Long enough for a first look at the largest repository.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(600);
 
@@ -40,7 +42,7 @@ impl<R: AsyncRead + Unpin + Send + 'static> TransportReceiverT for Receiver<R> {
     type Error = io::Error;
 
     async fn receive(&mut self) -> io::Result<ReceivedMessage> {
-        match framing::read(&mut self.0).await? {
+        match framing::read(&mut self.0, MAX_ANSWER_BYTES).await? {
             Frame::Message(message) => Ok(ReceivedMessage::Bytes(message)),
             Frame::TooLong => Err(io::Error::other("its answer is too long")),
             Frame::Closed => Err(io::ErrorKind::UnexpectedEof.into()),

@@ -59,7 +59,7 @@ pub fn run(host: &Host, config: Workload, thresholds: Thresholds) -> Result<Benc
     let limits = [
         ("an empty run", Some(empty_run / 1e3), Some(thresholds.empty_run_max_secs), "s"),
         (
-            "a packet from 100 files",
+            "a packet from up to 100 files",
             Some(per_100_files),
             Some(thresholds.packetization_max_ms_per_100_files),
             "ms",

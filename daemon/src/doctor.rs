@@ -11,10 +11,9 @@ use xchecker_protocol::{Failure, SpecId, Stage};
 
 use crate::config::{Project, ProviderKind, Url};
 use crate::llm::{self, Program, Provider, Wsl};
-use crate::parallel;
 use crate::qa::{self, graph::Atlas};
 use crate::spec::Engine;
-use crate::store::{self, SpecDir, StoreError, files, ledger};
+use crate::store::{StoreError, files, ledger};
 
 /// The share of a daily cap from which `doctor` warns.
 const NEAR_THE_CAP: f64 = 0.8;
@@ -30,7 +29,6 @@ pub async fn diagnose(
     let mut checks = vec![
         check("write_permissions", write_permissions(state_dir)),
         check("atomic_rename", atomic_rename(state_dir)),
-        receipts(engine, state_dir),
         torn("journal", "the journal of jobs can be read", torn_journal_lines),
     ];
     match project {
@@ -39,6 +37,7 @@ pub async fn diagnose(
             checks.push(unless_any("config_parse", "the config is valid", &project.warnings()));
             checks.push(check("runner_selection", runner(&project)));
             checks.extend([
+                receipts(engine, &project),
                 budget(&project),
                 ledger(&project),
                 trust(&project),
@@ -99,25 +98,15 @@ fn atomic_rename(state_dir: &Path) -> Result<String, Failure> {
     Ok("files can be replaced atomically".into())
 }
 
-fn receipts(engine: &Engine, state_dir: &Path) -> Check {
-    let (mut total, mut problems) = (0, Vec::new());
-    let ids = store::spec_ids(state_dir).unwrap_or_default();
-    for attempts in parallel::map(&ids, |id| engine.attempts(&SpecDir::open(state_dir, id)?)) {
-        match attempts {
-            Ok(attempts) => {
-                total += attempts.executions.len();
-                problems.extend(attempts.corrupt.iter().cloned());
-            }
-            Err(error) => problems.push(error.to_string()),
-        }
-    }
-    problems.sort();
+/// Those that the documents count from. `xc verify` reads them all.
+fn receipts(engine: &Engine, project: &Project) -> Check {
+    let problems: Vec<String> = match engine.list(project) {
+        Ok(list) => list.specs.into_iter().flat_map(|spec| spec.warnings).collect(),
+        Err(failure) => vec![failure.message],
+    };
     let hint = (!problems.is_empty())
         .then(|| "a corrupt receipt is passed over; restore it from git, or delete it".into());
-    Check {
-        hint,
-        ..unless_any("receipts", &format!("{} can be read", count(total, "receipt")), &problems)
-    }
+    Check { hint, ..unless_any("receipts", "the latest receipts can be read", &problems) }
 }
 
 fn torn(name: &str, fine: &str, lines: &[String]) -> Check {

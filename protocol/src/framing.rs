@@ -4,25 +4,22 @@ use std::io;
 
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
-/// The longest message that either side reads.
-pub const MAX_MESSAGE_BYTES: usize = 16 << 20;
-
 #[derive(Debug, PartialEq, Eq)]
 pub enum Frame {
     Message(Vec<u8>),
-    /// The line passed [`MAX_MESSAGE_BYTES`]. The rest of it is unread.
+    /// The line passed the limit. The rest of it is unread.
     TooLong,
     Closed,
 }
 
 /// Reads the next line that is not blank. The last one needs no line ending.
-pub async fn read(reader: &mut (impl AsyncBufRead + Unpin)) -> io::Result<Frame> {
+pub async fn read(reader: &mut (impl AsyncBufRead + Unpin), max_bytes: usize) -> io::Result<Frame> {
     loop {
         let mut line = Vec::new();
-        let mut limited = (&mut *reader).take(MAX_MESSAGE_BYTES as u64 + 1);
+        let mut limited = (&mut *reader).take(max_bytes as u64 + 1);
         match limited.read_until(b'\n', &mut line).await? {
             0 => return Ok(Frame::Closed),
-            read if read > MAX_MESSAGE_BYTES => return Ok(Frame::TooLong),
+            read if read > max_bytes => return Ok(Frame::TooLong),
             _ if line.trim_ascii().is_empty() => {}
             _ => return Ok(Frame::Message(line)),
         }

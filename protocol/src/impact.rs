@@ -89,9 +89,9 @@ pub struct Terms {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Unguarded {
     pub spec_id: SpecId,
-    pub criterion: String,
-    pub text: String,
     pub file: String,
+    /// Their ids.
+    pub criteria: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]

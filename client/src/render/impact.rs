@@ -1,7 +1,5 @@
 //! Endangered scenarios, each with the terms of its score.
 
-use std::collections::BTreeMap;
-
 use console::style;
 use xchecker_protocol::impact::{Endangered, Impact, Level, Terms};
 use xchecker_protocol::text::count;
@@ -59,15 +57,9 @@ pub fn report(impact: &Impact, min_score: Option<f64>) -> String {
             others.unwrap_or_default()
         );
     }
-    let mut unguarded: BTreeMap<_, Vec<&str>> = BTreeMap::new();
-    impact
-        .unguarded
-        .iter()
-        .for_each(|it| unguarded.entry((&it.spec_id, &it.file)).or_default().push(&it.criterion));
-    if !unguarded.is_empty() {
-        let rows = unguarded
-            .iter()
-            .map(|((id, file), criteria)| [id.to_string(), inert(file), criteria.join(" ")]);
+    if !impact.unguarded.is_empty() {
+        let rows = impact.unguarded.iter();
+        let rows = rows.map(|it| [it.spec_id.to_string(), inert(&it.file), it.criteria.join(" ")]);
         text += "\nThese criteria rest on those files, and no scenario guards them:\n";
         text += &table(["spec", "file", "criteria"], rows);
     }

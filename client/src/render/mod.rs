@@ -1,5 +1,6 @@
 //! Everything that `xc` prints. Results go to standard output, and all else to standard error.
 
+mod canonical;
 pub mod coverage;
 pub mod diagnostics;
 pub mod diff;
@@ -24,6 +25,8 @@ use serde::Serialize;
 use serde_json::json;
 use xchecker_protocol::Failure;
 use xchecker_protocol::job::Usage;
+
+use self::canonical::Canonical;
 
 #[derive(Debug, Clone)]
 pub struct Output {
@@ -55,8 +58,7 @@ impl Output {
         let printed = if self.json {
             let mut fields = json!(value);
             fields["schema_version"] = schema.into();
-            serde_json_canonicalizer::to_string(&fields).map_err(|error| unprintable(&error))?
-                + "\n"
+            serde_json::to_string(&Canonical(&fields)).map_err(|error| unprintable(&error))? + "\n"
         } else {
             text()
         };

@@ -80,11 +80,12 @@ impl Entry {
         }
     }
 
+    fn problem(&self) -> Option<String> {
+        serde_json::from_value::<Config>(nest([self])).err().map(|error| error.to_string())
+    }
+
     pub fn check(&self) -> Result<(), Failure> {
-        let Err(error) = serde_json::from_value::<Config>(nest([self])) else {
-            return Ok(());
-        };
-        let problem = error.to_string();
+        let Some(problem) = self.problem() else { return Ok(()) };
         // serde words it "unknown field `x`, expected one of `a`, `b`", for map keys "variant".
         let mut quoted = problem.split('`').skip(1).step_by(2);
         let unknown = quoted.next().filter(|_| problem.starts_with("unknown"));
@@ -98,10 +99,12 @@ impl Entry {
             .at(self.location())
             .hint("docs/configuration.md lists every key and its values"));
         };
-        let siblings = quoted.map(|name| {
+        let siblings = quoted.filter_map(|name| {
             let mut key = self.written.clone();
             key[at] = name.to_owned();
-            key.join(".")
+            let sibling = Self { key, ..self.clone() };
+            let is_real = sibling.problem().is_none_or(|it| !it.starts_with("unknown field"));
+            is_real.then(|| sibling.key.join("."))
         });
         let written = self.written.join(".");
         Err(Failure::usage(format!("unknown config key {written}"))

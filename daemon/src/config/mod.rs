@@ -111,6 +111,9 @@ impl Project {
         entries.iter().try_for_each(Entry::check)?;
         let mut config = merge(&entries)?;
         config.default_the_strategies(|key| entries.iter().any(|entry| entry.is(key)));
+        if config.selectors.exclude.is_empty() {
+            config.selectors.exclude = Selectors::default().exclude;
+        }
         let ceiling =
             merge(entries.iter().filter(|entry| entry.source == ConfigSource::UserConfig))?.budget;
 
@@ -299,7 +302,9 @@ impl Project {
                 _ => key.join("."),
             };
             let value = match value {
-                serde_json::Value::String(text) => self.scanner.redact(&text).into(),
+                serde_json::Value::String(text) if entry.is_some() => {
+                    self.scanner.redact(&text).into()
+                }
                 other => other,
             };
             effective.insert(name, ConfigValue { value, source });

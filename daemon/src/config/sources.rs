@@ -113,7 +113,7 @@ pub struct Dotenv(String);
 impl Dotenv {
     pub fn read(project_root: &Path) -> Result<Self, Failure> {
         let bytes = read(&project_root.join(".env"), ".env")?.unwrap_or_default();
-        Ok(Self(encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
+        Ok(Self(encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n").replace('\r', "\n")))
     }
 
     pub fn get(&self, name: &str) -> Result<Option<String>, Failure> {

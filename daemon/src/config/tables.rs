@@ -243,3 +243,23 @@ impl Config {
             .chain(self.qa_keys().map(|name| name as &str))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::entry::leaves;
+
+    #[test]
+    fn the_manual_names_every_key() {
+        let pages = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs")).unwrap();
+        let manual: String =
+            pages.flatten().flat_map(|page| std::fs::read_to_string(page.path())).collect();
+        let one_of_each = "phases.design = {}\nprices.a = { input = 1, output = 1 }\n\
+                           hooks.pre_phase.design.command = 'a'\nweb.auth.roles.a = {}";
+        let config: Config = toml::from_str(one_of_each).unwrap();
+        let keys = leaves(serde_json::json!(config)).into_iter().flat_map(|(mut key, _)| key.pop());
+        let is_named =
+            |key: &String| ["`", " ="].iter().any(|end| manual.contains(&format!("{key}{end}")));
+        assert_eq!(keys.filter(|key| !is_named(key)).collect::<Vec<_>>(), [""; 0]);
+    }
+}

@@ -63,7 +63,11 @@ pub fn phases(snapshot: &Snapshot, least: Phase) -> Judged {
         }
         // Nothing then says what it was made from, and so whether it is stale.
         _ if snapshot.lineage(phase).is_none() => {
-            Some(format!("{phase} has no receipt; `xc run {id} --through {phase}` records one"))
+            let remedy = || format!("`xc run {id} --through {phase}` records one");
+            Some(format!(
+                "{phase} has no receipt; {}",
+                snapshot.awaits_import().unwrap_or_else(remedy)
+            ))
         }
         _ if snapshot.is_post_hook_due(phase) => {
             Some(format!("{phase} has not got past its post_phase hook"))

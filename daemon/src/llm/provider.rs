@@ -200,6 +200,8 @@ pub fn choose_model(
     let flag = default.filter(|_| project.source_of("defaults.model") == ConfigSource::Cli);
     let of_phase = config.phases.get(&phase).and_then(|phase| phase.model.as_deref());
     let of_fallback = own.filter(|_| kind != llm.provider);
+    let [of_phase, default] =
+        [of_phase, default].map(|model| model.filter(|model| suits(model, kind, llm.provider)));
     match of_fallback.or(flag).or(of_phase).or(own).or(default).or(built_in) {
         // It becomes an argument of the provider's program.
         Some(model) if model.starts_with('-') || model.trim().is_empty() => {
@@ -209,5 +211,17 @@ pub fn choose_model(
         Some(model) => Ok(model.to_owned()),
         None => Err(Failure::usage("no model is set")
             .hint(format!("set model in [llm.{table}], or pass --model"))),
+    }
+}
+
+/// False for a model that the config has named with another provider in mind.
+fn suits(model: &str, kind: ProviderKind, first_choice: ProviderKind) -> bool {
+    let is_claudes_alias = ["haiku", "sonnet", "opus"].contains(&model);
+    match kind {
+        ProviderKind::GeminiCli | ProviderKind::OpenRouter => !is_claudes_alias,
+        ProviderKind::ClaudeCli | ProviderKind::Anthropic => {
+            kind == first_choice || is_claudes_alias || model.starts_with("claude")
+        }
+        ProviderKind::OpenAiCompatible | ProviderKind::Replay => true,
     }
 }

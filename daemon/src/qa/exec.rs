@@ -43,7 +43,11 @@ impl Ran {
 }
 
 pub async fn exec(step: &mut Step<'_>, grep: Option<&str>) -> Result<Ran, Failure> {
-    let suite = Suite::of_job(step.job)?;
+    let mut suite = Suite::of_job(step.job)?;
+    if step.job.qa.adapter.is_some() {
+        suite.meta.adapter = step.job.qa.adapter;
+        suite.meta.save(step.job.spec)?;
+    }
     if feature::is_stale(&suite) {
         step.warn(format!(
             "the story has changed since the scenarios were written; `xc qa run {}` revises them",

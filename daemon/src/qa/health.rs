@@ -7,6 +7,7 @@ use xchecker_protocol::{Failure, SpecId};
 
 use super::bench::Tools;
 use super::contract::Document;
+use super::folder::Meta;
 use super::story::Story;
 use super::suite::Suite;
 use super::vault::Vault;
@@ -73,7 +74,11 @@ pub async fn examine(
     if config.jira.base_url.is_some() || config.github.repo.is_some() {
         add("tracker", Tracker::of(project, clients).map(|_| "it has credentials".into()));
     }
-    if !config.adapters().is_empty() {
+    if config.adapters().is_empty() {
+        if thoroughly {
+            add("setup", Meta::default().adapter(project, None).map(|it| it.to_string()));
+        }
+    } else {
         add(
             "playwright",
             Tools::find(project).map(|_| "Node.js, Playwright and TypeScript are installed".into()),

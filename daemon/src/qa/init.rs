@@ -32,7 +32,15 @@ pub fn init(
         web: setup.web.clone().filter(|_| !has("web")),
         http: setup.http.clone().filter(|_| !has("http")),
     };
-    append(&config, &tables(&new)?, &mut done)?;
+    let is_missing = |place: &&String| !place.contains("://") && !project.root.join(place).exists();
+    let missing = new.http.as_ref().map(|http| &http.openapi).filter(is_missing);
+    done.warnings.extend(missing.map(|place| {
+        format!("there is no OpenAPI document at {place}; if you have one, name it in [http] spec")
+    }));
+    if new.jira.as_ref().is_some_and(|jira| jira.base_url.is_none()) {
+        done.warnings.push("tickets cannot be fetched until [jira] has a base_url".into());
+    }
+    append(&config, &tables(&new, missing.is_none())?, &mut done)?;
     let configured = load().map_err(|failure| {
         let _ = files::write(&config, before.as_deref().unwrap_or_default());
         Failure { location: None, ..failure }.hint("correct that answer; the config is as it was")
@@ -49,19 +57,10 @@ pub fn init(
         &mut done,
     )?;
     done.install_in = Tools::find(&configured).is_err().then(|| project.state_dir.clone());
-    if let Some(place) = configured
-        .config
-        .openapi()
-        .filter(|place| !place.contains("://") && !project.root.join(place).exists())
-    {
-        done.warnings.push(format!(
-            "there is no OpenAPI document at {place}; put it there, or change [http] spec"
-        ));
-    }
     Ok(done)
 }
 
-fn tables(setup: &QaSetup) -> Result<String, Failure> {
+fn tables(setup: &QaSetup, has_openapi: bool) -> Result<String, Failure> {
     let mut templates =
         crate::spec::templates(&[("config", include_str!("scaffold/config.toml.j2"))]);
     templates.add_filter("toml", |text: &str| toml::Value::from(text).to_string());
@@ -75,7 +74,7 @@ fn tables(setup: &QaSetup) -> Result<String, Failure> {
     templates.add_filter("variable", variable_prefix);
     let rendered = templates
         .get_template("config")
-        .and_then(|template| template.render(context! { setup => Serde(setup) }));
+        .and_then(|template| template.render(context! { setup => Serde(setup), has_openapi }));
     rendered
         .map(|text| text.trim_start().to_owned())
         .map_err(|error| Failure::failed(error.to_string()))

@@ -75,8 +75,9 @@ pub fn admit(
         }
         (QaStep::Feature { from_openapi: Some(_) }, _) => {}
         (QaStep::Fetch, None) => {
+            Tracker::of(project, &engine.clients)?;
             return Err(Failure::usage(format!("{id} is not a ticket of this project"))
-                .hint("name one with --ticket; the tracker is [jira] or [github] in the config"));
+                .hint("name one with --ticket, or for Jira add its project to project_keys"));
         }
         (_, key) => {
             drop(SpecDir::existing(&project.state_dir, id).map_err(|failure| match key {

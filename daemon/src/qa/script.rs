@@ -57,6 +57,7 @@ pub async fn write(step: &mut Step<'_>) -> Result<(), Failure> {
     if suite.meta.areas.is_empty() {
         suite.meta.areas = scenario::areas(&scenarios);
     }
+    suite.meta.adapter = Some(suite.adapter);
     suite.meta.script = Made::after(last, inputs, suite::hash(&suite.used_code()));
     suite.meta.save(job.spec)
 }

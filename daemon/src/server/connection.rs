@@ -34,7 +34,7 @@ pub async fn read_calls(
     let slots = Arc::new(Semaphore::new(MAX_CALLS_AT_ONCE));
     let mut input = BufReader::new(input);
     while let Ok(slot) = slots.clone().acquire_owned().await {
-        let message = match framing::read(&mut input).await {
+        let message = match framing::read(&mut input, dispatch::MAX_REQUEST_BYTES).await {
             Ok(Frame::Message(message)) => message,
             Ok(Frame::TooLong) => {
                 let _ = outbox.send(dispatch::too_long()).await;

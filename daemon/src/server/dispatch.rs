@@ -14,10 +14,10 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio_util::sync::{CancellationToken, DropGuard};
-use xchecker_protocol::framing::MAX_MESSAGE_BYTES;
 
 use crate::jobs::Presence;
 
+pub const MAX_REQUEST_BYTES: usize = 16 << 20;
 const MAX_SUBSCRIPTIONS: u32 = 10_000;
 const SUBSCRIPTION_BUFFER: usize = 16;
 
@@ -158,7 +158,7 @@ fn error(id: &Value, error: impl Into<ErrorObjectOwned>) -> String {
 }
 
 pub fn too_long() -> String {
-    error(&Value::Null, reject_too_big_request(MAX_MESSAGE_BYTES as u32))
+    error(&Value::Null, reject_too_big_request(MAX_REQUEST_BYTES as u32))
 }
 
 #[cfg(test)]

@@ -232,7 +232,7 @@ impl ApiServer for Handlers {
         init_from_template(template: String, id: SpecId, idea: Option<String>) -> Started =
             templates::init(project, &template, id, idea.as_deref());
 
-        history(id: SpecId, phase: Option<Phase>) -> VersionList = Versions::of(project, &id)?.list(phase);
+        history(id: SpecId, phase: Option<Phase>) -> VersionList = Versions::of(project, &id)?.list(&self.engine, phase);
         version(id: SpecId, number: usize) -> VersionText = Versions::of(project, &id)?.show(number);
         diff(id: SpecId, from: Option<usize>, to: Option<usize>, phase: Option<Phase>) -> Differences =
             Versions::of(project, &id)?.diff(from, to, phase);

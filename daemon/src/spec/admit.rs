@@ -53,10 +53,8 @@ pub fn spec(project: &Project, request: &RunRequest) -> Result<Snapshot, Failure
         return tasks::check_request(&snapshot, id, *state, *out_of_turn).map(|_| snapshot);
     }
     if snapshot.idea().is_none() && request.idea.is_none() {
-        let hint = match super::import::has_an_old_idea(&dir.path) {
-            true => "it is a spec of the xchecker CLI, which `xc import .` takes over".into(),
-            false => format!("give it one: xc run {id} --idea \"…\""),
-        };
+        let hint = snapshot.awaits_import();
+        let hint = hint.unwrap_or_else(|| format!("give it one: xc run {id} --idea \"…\""));
         return Err(Failure::usage(format!("{id} has no idea yet")).hint(hint));
     }
     if let Goal::Revise { phase, instruction } = &request.goal {

@@ -10,6 +10,12 @@ use crate::config::Project;
 use crate::store::{Hash, StoreError};
 
 impl Snapshot {
+    /// What to say of a spec that the xchecker CLI has written, until it is imported.
+    pub fn awaits_import(&self) -> Option<String> {
+        (self.idea().is_none() && super::import::has_an_old_idea(&self.dir.path))
+            .then(|| "it is a spec of the xchecker CLI, which `xc import .` takes over".into())
+    }
+
     /// `None` if the phase has no document.
     pub fn freshness(&self, phase: Phase, repository: &Repository) -> Option<Freshness> {
         self.document(phase)?;
@@ -43,7 +49,7 @@ impl Snapshot {
             pending_fixups: self.pending_fixups(),
             flagged_tasks: self.flagged_tasks(),
             awaiting_approval: self.awaiting_approval(project),
-            warnings: self.corrupt.clone(),
+            warnings: self.corrupt.iter().cloned().chain(self.awaits_import()).collect(),
         }
     }
 

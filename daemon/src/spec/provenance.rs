@@ -1,5 +1,6 @@
 //! All of a spec's receipts, and which of them vouch for a version of a document.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use xchecker_protocol::Phase;
@@ -56,24 +57,37 @@ impl Provenance {
 pub struct Attempts {
     /// Oldest first.
     pub executions: Vec<Execution>,
-    /// Why the others cannot be read.
-    pub corrupt: Vec<String>,
+    /// By the path of a version in the history.
+    pub authors: HashMap<String, Author>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Author {
+    pub model: Option<String>,
+    pub instruction: Option<String>,
 }
 
 impl Engine {
     pub fn attempts(&self, spec: &SpecDir) -> Result<Arc<Attempts>, StoreError> {
         self.attempts.get(&spec.id, |reads| {
             reads.note_all_in(spec.path.join("receipts"));
-            let Provenance { receipts, corrupt } = Provenance::of(spec)?;
-            let mut executions: Vec<_> =
-                receipts.into_iter().map(|(_, it)| execution(it)).collect();
+            let (mut executions, mut authors) = (Vec::new(), HashMap::new());
+            for (_, receipt) in Provenance::of(spec)?.receipts {
+                let execution = execution(&receipt);
+                let author =
+                    Author { model: execution.model.clone(), instruction: receipt.instruction };
+                for path in receipt.kept {
+                    authors.entry(path).or_insert_with(|| author.clone());
+                }
+                executions.push(execution);
+            }
             executions.sort_by_key(|execution| execution.timestamp);
-            Ok(Attempts { executions, corrupt: corrupt.into_iter().map(|(_, why)| why).collect() })
+            Ok(Attempts { executions, authors })
         })
     }
 }
 
-fn execution(receipt: Receipt) -> Execution {
+fn execution(receipt: &Receipt) -> Execution {
     Execution {
         phase: receipt.step().into(),
         timestamp: receipt.emitted_at,
@@ -83,9 +97,10 @@ fn execution(receipt: Receipt) -> Execution {
         tokens_output: receipt.llm.as_ref().map(|llm| llm.tokens_output),
         fixup_count: receipt
             .fixups
+            .as_ref()
             .filter(|_| receipt.flags.contains_key("apply_fixups"))
             .map(|record| record.touched.len()),
-        model: Some(receipt.model_full_name).filter(|model| !model.is_empty()),
-        provider: receipt.llm.map(|llm| llm.provider),
+        model: Some(receipt.model_full_name.clone()).filter(|model| !model.is_empty()),
+        provider: receipt.llm.as_ref().map(|llm| llm.provider.clone()),
     }
 }

@@ -10,9 +10,9 @@ use xchecker_protocol::patch::FileDiff;
 use xchecker_protocol::{Failure, Phase, SpecId};
 
 use super::input::Input;
-use super::provenance::Provenance;
-use super::revision;
+use super::provenance::{Author, Provenance};
 use super::snapshot::Snapshot;
+use super::{Engine, revision};
 use crate::config::Project;
 use crate::patch;
 use crate::store::receipt::Receipt;
@@ -72,19 +72,17 @@ impl<'a> Versions<'a> {
         inputs.chain(tests).collect()
     }
 
-    pub fn list(&self, only: Option<Phase>) -> Result<VersionList, Failure> {
-        let provenance = Provenance::of(&self.spec)?;
-        let receipts = provenance.receipts.iter().map(|(_, receipt)| receipt).rev();
-        let authors: HashMap<&String, &Receipt> = receipts
-            .flat_map(|receipt| receipt.kept.iter().map(move |path| (path, receipt)))
-            .collect();
+    pub fn list(&self, engine: &Engine, only: Option<Phase>) -> Result<VersionList, Failure> {
+        let attempts = engine.attempts(&self.spec)?;
         let (mut versions, mut latest) = (Vec::new(), HashMap::<&str, String>::new());
         let is_wanted =
             |version: &&Version| only.is_none_or(|phase| version.file == phase.file_name());
         for (version, number) in
             self.history.versions.iter().zip(1..).filter(|(version, _)| is_wanted(version))
         {
-            let (text, author) = (self.history.text(version), authors.get(&version.path));
+            let text = self.history.text(version);
+            let Author { model, instruction } =
+                attempts.authors.get(&version.path).cloned().unwrap_or_default();
             let is_a_document = version.origin != Origin::Unplaced;
             let before = latest.get(&*version.file).filter(|_| is_a_document);
             let FileDiff { added, removed, .. } =
@@ -97,10 +95,8 @@ impl<'a> Versions<'a> {
                 current: false,
                 added,
                 removed,
-                model: author
-                    .map(|receipt| receipt.model_full_name.clone())
-                    .filter(|model| !model.is_empty()),
-                instruction: author.and_then(|receipt| receipt.instruction.clone()),
+                model,
+                instruction,
             });
             if version.origin.was_accepted() {
                 latest.insert(&version.file, text);

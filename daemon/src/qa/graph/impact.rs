@@ -57,6 +57,19 @@ fn hundredths(number: f64) -> f64 {
     (number * 100.0).round() / 100.0
 }
 
+fn unguarded_in(spec: &Spec<'_>, resting: &BTreeMap<usize, String>) -> Vec<Unguarded> {
+    let mut by_file: BTreeMap<&String, Vec<String>> = BTreeMap::new();
+    for (&place, file) in resting.iter().filter(|it| spec.scenarios_of(*it.0).next().is_none()) {
+        by_file.entry(file).or_default().push(spec.subject.criteria[place].id.clone());
+    }
+    let unguarded = |(file, criteria): (&String, _)| Unguarded {
+        spec_id: spec.id.clone(),
+        file: file.clone(),
+        criteria,
+    };
+    by_file.into_iter().map(unguarded).collect()
+}
+
 impl Graph<'_> {
     pub fn impact(&self, request: &ImpactRequest) -> Result<Impact, Failure> {
         let depth = Some(request.depth.unwrap_or(2)).filter(|depth| (1..=3).contains(depth));
@@ -83,15 +96,7 @@ impl Graph<'_> {
                 let route = route.or_else(|| far.get(&place).cloned());
                 found.extend(route.map(|route| (self.scored(spec, tracked, route), tracked)));
             }
-            let bare = resting[place]
-                .iter()
-                .filter(|(place, _)| spec.scenarios_of(**place).next().is_none());
-            unguarded.extend(bare.map(|(&place, file)| Unguarded {
-                spec_id: spec.id.clone(),
-                criterion: spec.subject.criteria[place].id.clone(),
-                text: self.project.scanner.redact(&spec.subject.criteria[place].text).into_owned(),
-                file: file.clone(),
-            }));
+            unguarded.extend(unguarded_in(spec, &resting[place]));
         }
         found.retain(|(it, _)| request.min_score.is_none_or(|least| it.score >= least));
         let mut greps: BTreeMap<&SpecId, Vec<&str>> = BTreeMap::new();
@@ -309,7 +314,7 @@ impl Origin {
             .iter()
             .flat_map(|task| task.files.iter().map(move |file| (file, task)));
         let mut changing: Vec<_> = named.filter(|(file, _)| self.files.contains(*file)).collect();
-        changing.sort_by_key(|(file, _)| is_a_test(file));
+        changing.sort_by_cached_key(|(file, _)| is_a_test(file));
         let each = changing
             .into_iter()
             .rev()

@@ -8,11 +8,11 @@ jobs:
   graph:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
           persist-credentials: false
-      - uses: actions/cache@v4
+      - uses: actions/cache@v6
         id: cache
         with:
           path: ~/.cargo/bin/xc*
@@ -31,7 +31,7 @@ jobs:
         run: |
           xc graph render --no-daemon --out "$RUNNER_TEMP/xchecker-graph.html"
           xc qa impact --no-daemon --diff "$BASE" | sed 's/^/    /' >>"$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         id: upload
         with:
           name: xchecker-graph

@@ -31,7 +31,10 @@ impl Blocks {
         let start = text.len() - text.trim_start_matches('\u{feff}').len();
         let (mut blocks, mut opaque) = (Self::default(), Vec::new());
         let mut open: Option<Heading> = None;
-        for (event, span) in Parser::new(&text[start..]).into_offset_iter() {
+        // Where `#` takes the Option key, the space after it often comes out as a no-break one.
+        // Two spaces have as many bytes, so offsets hold.
+        let spaced = text[start..].replace("#\u{a0}", "#  ");
+        for (event, span) in Parser::new(&spaced).into_offset_iter() {
             let span = start + span.start..start + span.end;
             match event {
                 Event::Start(Tag::Heading { level, .. }) => {

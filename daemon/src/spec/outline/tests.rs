@@ -81,6 +81,7 @@ fn the_way_that_people_save_or_type_a_document_changes_nothing() {
         CLEAN.replace('\n', "  \n"),
         format!("\u{feff}{}", CLEAN.replace("# Requirements\n\n", "")),
         CLEAN.replace("## ", "# "),
+        CLEAN.replace("# ", "#\u{a0}").replace("Requirement ", "Requirement\u{a0}"),
         CLEAN.replace("- ", "* "),
         CLEAN.replace("- ", "+ "),
         CLEAN.replace("\n  ", "\n\t"),
