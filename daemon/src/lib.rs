@@ -23,6 +23,7 @@ mod memory;
 mod net;
 mod parallel;
 mod patch;
+mod platform;
 mod process;
 mod qa;
 mod secrets;

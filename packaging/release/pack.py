@@ -4,6 +4,7 @@
 import argparse
 import gzip
 import hashlib
+import json
 import os
 import platform
 import re
@@ -14,6 +15,7 @@ import tarfile
 import tempfile
 import time
 import zipfile
+from collections import defaultdict
 from email.utils import formatdate
 from pathlib import Path
 from string import Template
@@ -24,6 +26,7 @@ WINDOWS = platform.system() == "Windows"
 EXE = ".exe" if WINDOWS else ""
 PROGRAMS = (f"xc{EXE}", f"xcheckerd{EXE}")
 DOCS = "share/doc/xchecker"
+LICENCE = re.compile("licen[cs]e|copying|notice", re.IGNORECASE)
 COMPLETIONS = {
     "bash": "share/bash-completion/completions/xc",
     "zsh": "share/zsh/site-functions/_xc",
@@ -59,6 +62,29 @@ def version_of(binaries: Path) -> str:
     return client
 
 
+def notices() -> str:
+    """The licences of the crates that are linked in. Those with the same text share it."""
+    metadata = run(
+        "cargo",
+        "metadata",
+        "--locked",
+        "--format-version=1",
+        "--filter-platform=host-tuple",
+        cwd=CHECKOUT,
+    )
+    users: defaultdict[str, list[str]] = defaultdict(list)
+    for crate in json.loads(metadata)["packages"]:
+        if crate["source"]:
+            folder = Path(crate["manifest_path"]).parent
+            found = [
+                it for it in sorted(folder.iterdir()) if it.is_file() and LICENCE.match(it.name)
+            ]
+            texts = [it.read_text(encoding="utf-8", errors="replace").strip() for it in found]
+            for text in texts or [f"Licensed under {crate['license']}."]:
+                users[text].append(f"{crate['name']} {crate['version']}")
+    return "".join(f"{'=' * 80}\n{', '.join(names)}\n\n{text}\n\n" for text, names in users.items())
+
+
 def stage(binaries: Path, prefix: Path) -> None:
     """Lays out all that is shipped as it would lie under /usr/local."""
     (prefix / "bin").mkdir(parents=True)
@@ -74,6 +100,7 @@ def stage(binaries: Path, prefix: Path) -> None:
     write(pages / "xcheckerd.1", ".so man1/xc-daemon.1\n")
     for name in ("LICENSE-APACHE", "LICENSE-MIT"):
         write(prefix / DOCS / name, (CHECKOUT / name).read_text(encoding="utf-8"))
+    write(prefix / DOCS / "THIRD-PARTY", notices())
 
 
 def pack_zip(prefix: Path, out: Path, level: int) -> Path:

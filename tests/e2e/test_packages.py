@@ -33,7 +33,6 @@ class Package:
         subprocess.run(
             [sys.executable, PACK, paths.xc().parent, cls.out, "--level", "0", *cls.flags],
             cwd=cls.out,
-            env={"HOME": str(cls.out), "PATH": "/usr/bin:/bin"},
             # The packer's own must not reach the packages.
             umask=0o077,
             stdout=subprocess.DEVNULL,
@@ -56,6 +55,7 @@ class Package:
             "share/fish/vendor_completions.d/xc.fish",
             "share/doc/xchecker/LICENSE-APACHE",
             "share/doc/xchecker/LICENSE-MIT",
+            "share/doc/xchecker/THIRD-PARTY",
         ]:
             self.assertGreater((self.prefix / name).stat().st_size, 100, name)
 

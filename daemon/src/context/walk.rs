@@ -12,6 +12,7 @@ use xchecker_protocol::location::STATE_DIR;
 use xchecker_protocol::packet::Omission;
 
 use crate::config::{Glob, Project};
+use crate::platform;
 use crate::store::{StoreError, files};
 
 /// A larger file is sent only if it is named.
@@ -70,15 +71,7 @@ impl Stamp {
     }
 
     pub fn of(metadata: &Metadata) -> Self {
-        #[cfg(unix)]
-        let changed = {
-            use std::os::unix::fs::MetadataExt;
-            let since = Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
-            SystemTime::UNIX_EPOCH + since
-        };
-        #[cfg(not(unix))]
-        let changed = metadata.modified().unwrap_or_else(|_| SystemTime::now());
-        Self { length: metadata.len(), changed }
+        Self { length: metadata.len(), changed: platform::changed_at(metadata) }
     }
 }
 

@@ -12,6 +12,7 @@ use xchecker_protocol::caller::Env;
 use super::Wsl;
 use super::call::{Call, CallError, TRY_AGAIN};
 use crate::config::Project;
+use crate::platform;
 use crate::process::{self, Exit, ProcessError, Running};
 
 const VERSION_TIMEOUT: Duration = Duration::from_secs(20);
@@ -112,11 +113,7 @@ impl Scratch {
     /// Makes a file readable under `name`. Where links need privileges it is copied; there the
     /// folder for temporary files is the user's own.
     pub fn link(&self, name: &str, original: &Path) -> Result<(), ProcessError> {
-        #[cfg(unix)]
-        std::os::unix::fs::symlink(original, self.place(name)?)?;
-        #[cfg(not(unix))]
-        fs::copy(original, self.place(name)?)?;
-        Ok(())
+        Ok(platform::link_or_copy(original, &self.place(name)?)?)
     }
 
     fn place(&self, name: &str) -> Result<PathBuf, ProcessError> {

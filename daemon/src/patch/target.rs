@@ -1,12 +1,12 @@
 //! Which files a diff may touch, and what they are called in diffs and records.
 
 use std::ffi::OsStr;
-use std::fs::Metadata;
 use std::path::{Component, Path, PathBuf};
 
 use xchecker_protocol::location::STATE_DIR;
 
 use crate::config::Project;
+use crate::platform::is_hard_link;
 
 const PRIVATE_FOLDERS: [&str; 6] = [".git", "git~1", ".hg", ".svn", ".jj", STATE_DIR];
 
@@ -141,14 +141,4 @@ fn walk(base: &Path, path: &str, links: Links) -> Result<PathBuf, Forbidden> {
         }
     }
     Ok(file)
-}
-
-#[cfg(unix)]
-fn is_hard_link(metadata: &Metadata) -> bool {
-    metadata.is_file() && std::os::unix::fs::MetadataExt::nlink(metadata) > 1
-}
-
-#[cfg(not(unix))]
-fn is_hard_link(_: &Metadata) -> bool {
-    false
 }

@@ -25,6 +25,7 @@ use crate::config::{Config, Host, Project};
 use crate::jobs::{Jobs, Role};
 use crate::memory;
 use crate::patch::{Journal, Tree};
+use crate::platform::terminated;
 use crate::qa::graph::Atlas;
 use crate::spec::Engine;
 use crate::watch::Watches;
@@ -188,15 +189,4 @@ fn watch_for_removals(host: &Host, disturbed: Arc<Disturbance>) -> Option<Recomm
         watcher.watch(dir, RecursiveMode::NonRecursive).ok()?;
     }
     Some(watcher)
-}
-
-/// Resolves on `SIGTERM` or Ctrl-C.
-async fn terminated() {
-    #[cfg(unix)]
-    if let Ok(mut terminate) =
-        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())
-    {
-        return tokio::select! { _ = terminate.recv() => {}, _ = tokio::signal::ctrl_c() => {} };
-    }
-    let _ = tokio::signal::ctrl_c().await;
 }

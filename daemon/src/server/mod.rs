@@ -22,6 +22,7 @@ use xchecker_protocol::{Failure, VERSION};
 
 use self::listener::Claim;
 use crate::config::Host;
+use crate::platform;
 use crate::store::{StoreError, files};
 
 /// The daemon behind `xc`, which starts it when it is needed.
@@ -47,9 +48,8 @@ struct Args {
 
 pub fn main() -> ExitCode {
     let args = Args::parse();
-    #[cfg(unix)]
     if args.detach {
-        let _ = rustix::process::setsid();
+        platform::detach();
     }
     match serve(&args) {
         Ok(()) => ExitCode::SUCCESS,

@@ -250,8 +250,5 @@ pub fn create_ignored_dir(dir: &Path) -> Result<(), StoreError> {
 
 /// Makes a folder that only its owner can enter.
 pub fn create_private_dir(dir: &Path) -> Result<(), StoreError> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(dir).map_err(StoreError::io("create", dir))
+    crate::platform::create_private_dir(dir).map_err(StoreError::io("create", dir))
 }
