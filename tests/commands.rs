@@ -139,7 +139,7 @@ fn init_chooses_a_usable_provider_and_never_replaces_a_config() {
 
     let mut keyed = Project::new();
     keyed.set("OPENROUTER_API_KEY", &noise(7, 24));
-    keyed.xc(&["init"]).exits(0).prints("with the provider openrouter");
+    keyed.xc(&["init"]).exits(0).prints("in effect is openrouter");
     keyed.xc(&["doctor"]).exits(0);
 
     let project = Project::new();
@@ -147,13 +147,13 @@ fn init_chooses_a_usable_provider_and_never_replaces_a_config() {
     project
         .xc(&["init"])
         .exits(0)
-        .prints("Wrote .xchecker/config.toml, with the provider gemini-cli");
+        .prints("Wrote .xchecker/config.toml. The provider in effect is gemini-cli");
     project.xc(&["doctor"]).exits(0).prints("0.72.0");
     FakeProgram::install(&project, "claude");
     project
         .xc(&["init"])
         .exits(0)
-        .prints("Kept .xchecker/config.toml, with the provider gemini-cli");
+        .prints("Kept .xchecker/config.toml. The provider in effect is gemini-cli");
 }
 
 #[test]

@@ -1,7 +1,9 @@
 //! Checks that a run could work, without making a paid call.
 
 use std::net::TcpStream;
+use std::panic::resume_unwind;
 use std::path::Path;
+use std::thread;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -18,7 +20,8 @@ use crate::store::{StoreError, files, ledger};
 /// The share of a daily cap from which `doctor` warns.
 const NEAR_THE_CAP: f64 = 0.8;
 
-pub async fn diagnose(
+/// It blocks, on a thread that has a runtime.
+pub fn diagnose(
     engine: &Engine,
     atlas: &Atlas,
     state_dir: &Path,
@@ -26,6 +29,7 @@ pub async fn diagnose(
     torn_journal_lines: &[String],
     (strict, id): (bool, Option<SpecId>),
 ) -> Diagnosis {
+    let runtime = tokio::runtime::Handle::current();
     let mut checks = vec![
         check("write_permissions", write_permissions(state_dir)),
         check("atomic_rename", atomic_rename(state_dir)),
@@ -36,17 +40,20 @@ pub async fn diagnose(
         Ok(project) => {
             checks.push(unless_any("config_parse", "the config is valid", &project.warnings()));
             checks.push(check("runner_selection", runner(&project)));
-            checks.extend([
-                receipts(engine, &project),
-                budget(&project),
-                ledger(&project),
-                trust(&project),
-                graph(atlas, &project),
-            ]);
-            checks.extend(provider(engine, &project).await);
-            for (name, outcome) in
-                qa::health::examine(&project, &engine.clients, strict, id.as_ref()).await
-            {
+            checks.extend([budget(&project), ledger(&project), trust(&project)]);
+            // These wait for the disk and for programs.
+            thread::scope(|scope| {
+                let readers = [
+                    scope.spawn(|| receipts(engine, &project)),
+                    scope.spawn(|| graph(atlas, &project)),
+                ];
+                checks.extend(runtime.block_on(provider(engine, &project)));
+                checks.extend(
+                    readers.map(|it| it.join().unwrap_or_else(|panic| resume_unwind(panic))),
+                );
+            });
+            let examined = qa::health::examine(&project, &engine.clients, strict, id.as_ref());
+            for (name, outcome) in runtime.block_on(examined) {
                 // All else works without what the tests need.
                 let is_excused = outcome.is_err() && !strict;
                 let check = check(&name, outcome);

@@ -92,7 +92,7 @@ pub async fn run(app: &App, args: Args) -> Exit {
             (None, _) => "Next: xc run my-feature --idea \"…\"".into(),
         };
         format!(
-            "{verb} {}, with the provider {}.\n{next}\n",
+            "{verb} {}. The provider in effect is {}.\n{next}\n",
             app.output.path(&setup.config_path),
             setup.provider
         )

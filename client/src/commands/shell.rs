@@ -30,8 +30,10 @@ pub struct ManArgs {
 }
 
 pub fn man(app: &App, ManArgs { dir }: ManArgs) -> Exit {
+    // The flags that every command takes are described once, on the first page.
+    let command = Cli::command().mut_args(|flag| flag.global(false).hide_short_help(false));
     let written =
-        std::fs::create_dir_all(&dir).and_then(|()| clap_mangen::generate_to(Cli::command(), &dir));
+        std::fs::create_dir_all(&dir).and_then(|()| clap_mangen::generate_to(command, &dir));
     written.map_err(|error| {
         Failure::failed(format!("cannot write in {}: {error}", dir.display()))
             .hint("check the path and its permissions")

@@ -26,12 +26,17 @@ use serde_json::json;
 use xchecker_protocol::Failure;
 use xchecker_protocol::job::Usage;
 
-use self::canonical::Canonical;
-
 #[derive(Debug, Clone)]
 pub struct Output {
     pub json: bool,
     pub cwd: PathBuf,
+}
+
+#[derive(Serialize)]
+struct Versioned<'a, T> {
+    schema_version: &'a str,
+    #[serde(flatten)]
+    value: T,
 }
 
 impl Output {
@@ -56,13 +61,14 @@ impl Output {
             Failure::failed(format!("cannot print the result: {error}"))
         };
         let printed = if self.json {
-            let mut fields = json!(value);
-            fields["schema_version"] = schema.into();
-            serde_json::to_string(&Canonical(&fields)).map_err(|error| unprintable(&error))? + "\n"
+            let line = canonical::to_vec(&Versioned { schema_version: schema, value });
+            let mut line = line.map_err(|error| unprintable(&error))?;
+            line.push(b'\n');
+            line
         } else {
-            text()
+            text().into_bytes()
         };
-        match io::stdout().write_all(printed.as_bytes()) {
+        match io::stdout().write_all(&printed) {
             // `xc status | head` has had what it wanted.
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(unprintable(&error)),
             _ => Ok(()),

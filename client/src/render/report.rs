@@ -92,10 +92,10 @@ fn awaited(run: &RunReport) -> Option<Phase> {
 }
 
 pub fn flags(progress: &SpecProgress) -> Option<String> {
-    let (tasks, file) = (&progress.flagged_tasks, Phase::Tasks.file_name());
+    let (tasks, id) = (&progress.flagged_tasks, &progress.spec_id);
     (!tasks.is_empty()).then(|| {
         format!(
-            "Ticked tasks to recheck: {}. Delete each one's Recheck line in {file} when you have.",
+            "Ticked tasks to recheck: {}. When you have, for each: xc task done {id} TASK",
             inert(&listed(tasks))
         )
     })

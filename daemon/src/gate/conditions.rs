@@ -91,7 +91,7 @@ pub fn fixups(snapshot: &Snapshot) -> Judged {
     let (pending, id) = (snapshot.pending_fixups(), &snapshot.dir.id);
     let files = count(pending, "file");
     let reason = (pending > 0)
-        .then(|| format!("fixups to {files} are pending; see `xc resume {id} --phase fixup`"));
+        .then(|| format!("fixups to {files} are pending; `xc resume {id} --phase fixup --apply-fixups` applies them"));
     condition(
         "Pending fixups",
         "The review's diffs are applied or struck out",
@@ -205,8 +205,12 @@ pub fn tasks(snapshot: &Snapshot) -> Judged {
         (!outline.hidden_tasks(text).is_empty())
             .then(|| format!("some tasks cannot be read; see `xc check {}`", snapshot.dir.id)),
         (!open.is_empty()).then(|| format!("these tasks are not done: {}", some_of(&open))),
-        (!flagged.is_empty())
-            .then(|| format!("these tasks are to be rechecked: {}", some_of(&flagged))),
+        (!flagged.is_empty()).then(|| {
+            format!(
+                "these tasks are to be rechecked, and ticked again with `xc task done`: {}",
+                some_of(&flagged)
+            )
+        }),
     ];
     let actual = format!("{} left", open.len() + flagged.len());
     condition(

@@ -36,7 +36,7 @@ pub async fn reach(project: &Project, clients: &Clients, adapter: Adapter) -> Re
                 net::root_cause(&error)
             ))
             .hint(format!(
-                "start the application, or choose another of [{adapter}] base_url with --env"
+                "start the application, or with --env choose another address in [{adapter}] base_url"
             )))
         }
         _ => Ok(()),

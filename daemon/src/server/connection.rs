@@ -24,7 +24,9 @@ pub async fn read_calls(
     let writer = tokio::spawn(async move {
         let mut batch = Vec::new();
         while outgoing.recv_many(&mut batch, OUTBOX_SIZE).await > 0 {
-            if framing::write(&mut output, std::mem::take(&mut batch).join("\n")).await.is_err() {
+            // An answer may be megabytes, and is not copied when it is alone.
+            let lines = batch.drain(..).reduce(|all: String, next| all + "\n" + &next);
+            if framing::write(&mut output, lines.unwrap_or_default()).await.is_err() {
                 break;
             }
         }

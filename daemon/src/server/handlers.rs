@@ -155,14 +155,14 @@ impl ApiServer for Handlers {
         let project = Project::load(&self.host, caller.unwrap_or_default());
         let location = &self.host.location;
         let torn = jobs::torn_lines(&location.run_dir());
-        Ok(wait(doctor::diagnose(
+        Ok(doctor::diagnose(
             &self.engine,
             &self.atlas,
             &location.state_dir,
             project,
             &torn,
             (on(strict), id),
-        )))
+        ))
     }
 
     fn init_qa(&self, answers: QaSetup, caller: Option<Caller>) -> Result<Scaffold, Failure> {
