@@ -45,17 +45,21 @@ impl Cli {
     /// Before it parses, clap copies each setting's flag to every command, which takes longer than
     /// most commands do. So a line is tried against as little of the grammar as it needs.
     pub fn read(words: &[OsString]) -> Result<Self, clap::Error> {
+        // Prompts and status bars ask this one all the time, so it does not wait for the others.
+        if words.get(1).is_some_and(|word| word == "status")
+            && let Some(cli) = Self::without_settings(
+                status::Args::augment_args(clap::Command::new("status")),
+                words,
+            )
+        {
+            return Ok(cli);
+        }
         let all = Command::augment_subcommands(clap::Command::new("xc"));
         let matches = match words.get(1).and_then(|word| all.find_subcommand(word)) {
-            Some(named) => {
-                let own = || Switches::augment_args(clap::Command::new("xc").subcommand(named));
-                if let Ok(matches) = own().try_get_matches_from(words) {
-                    let command = Command::from_arg_matches(&matches)?;
-                    let switches = Switches::from_arg_matches(&matches)?;
-                    return Ok(Self { command, switches, flags: Flags::default() });
-                }
-                Flags::augment_args(own()).max_term_width(WIDTH).try_get_matches_from(words)
-            }
+            Some(named) => match Self::without_settings(named.clone(), words) {
+                Some(cli) => return Ok(cli),
+                None => Flags::augment_args(alone(named.clone())).try_get_matches_from(words),
+            },
             None if words.len() <= 2 => {
                 Self::command().mut_args(|flag| flag.global(false)).try_get_matches_from(words)
             }
@@ -63,6 +67,18 @@ impl Cli {
         };
         Self::from_arg_matches(&matches.map_err(advised)?)
     }
+
+    fn without_settings(named: clap::Command, words: &[OsString]) -> Option<Self> {
+        let matches = alone(named).try_get_matches_from(words).ok()?;
+        let command = Command::from_arg_matches(&matches).ok()?;
+        let switches = Switches::from_arg_matches(&matches).ok()?;
+        Some(Self { command, switches, flags: Flags::default() })
+    }
+}
+
+/// An `xc` with no other command.
+fn alone(named: clap::Command) -> clap::Command {
+    Switches::augment_args(clap::Command::new("xc").max_term_width(WIDTH).subcommand(named))
 }
 
 /// For what the xchecker CLI has and xc has not, the nearest spelling would mislead.

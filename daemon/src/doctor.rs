@@ -7,6 +7,7 @@ use std::thread;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use tokio::runtime::Handle;
 use xchecker_protocol::project::{Check, CheckStatus, Diagnosis};
 use xchecker_protocol::text::count;
 use xchecker_protocol::{Failure, SpecId, Stage};
@@ -29,47 +30,64 @@ pub fn diagnose(
     torn_journal_lines: &[String],
     (strict, id): (bool, Option<SpecId>),
 ) -> Diagnosis {
-    let runtime = tokio::runtime::Handle::current();
-    let mut checks = vec![
-        check("write_permissions", write_permissions(state_dir)),
-        check("atomic_rename", atomic_rename(state_dir)),
-        torn("journal", "the journal of jobs can be read", torn_journal_lines),
-    ];
-    match project {
-        Err(failure) => checks.push(check("config_parse", Err(failure))),
-        Ok(project) => {
-            checks.push(unless_any("config_parse", "the config is valid", &project.warnings()));
-            checks.push(check("runner_selection", runner(&project)));
-            checks.extend([budget(&project), ledger(&project), trust(&project)]);
-            // These wait for the disk and for programs.
-            thread::scope(|scope| {
-                let readers = [
-                    scope.spawn(|| receipts(engine, &project)),
-                    scope.spawn(|| graph(atlas, &project)),
-                ];
-                checks.extend(runtime.block_on(provider(engine, &project)));
-                checks.extend(
-                    readers.map(|it| it.join().unwrap_or_else(|panic| resume_unwind(panic))),
-                );
-            });
-            let examined = qa::health::examine(&project, &engine.clients, strict, id.as_ref());
-            for (name, outcome) in runtime.block_on(examined) {
-                // All else works without what the tests need.
-                let is_excused = outcome.is_err() && !strict;
-                let check = check(&name, outcome);
-                checks.push(Check {
-                    status: if is_excused { CheckStatus::Warn } else { check.status },
-                    ..check
-                });
+    // Much of the time goes in waiting for the disk and for programs.
+    let mut checks = thread::scope(|scope| {
+        let mut others = vec![scope.spawn(|| {
+            vec![
+                check("write_permissions", write_permissions(state_dir)),
+                check("atomic_rename", atomic_rename(state_dir)),
+                torn("journal", "the journal of jobs can be read", torn_journal_lines),
+            ]
+        })];
+        let mut checks = match &project {
+            Err(failure) => vec![check("config_parse", Err(failure.clone()))],
+            Ok(project) => {
+                others.push(scope.spawn(|| vec![receipts(engine, project)]));
+                others.push(scope.spawn(|| vec![graph(atlas, project)]));
+                Handle::current().block_on(of_the_settings(engine, project, strict, id.as_ref()))
             }
-            checks.iter_mut().for_each(|check| {
-                check.details = project.scanner.redact(&check.details).into_owned()
-            });
-        }
+        };
+        checks.extend(
+            others
+                .into_iter()
+                .flat_map(|it| it.join().unwrap_or_else(|panic| resume_unwind(panic))),
+        );
+        checks
+    });
+    if let Ok(project) = &project {
+        checks
+            .iter_mut()
+            .for_each(|it| it.details = project.scanner.redact(&it.details).into_owned());
     }
     checks.sort_by(|a, b| a.name.cmp(&b.name));
     let ok = checks.iter().all(|check| check.status != CheckStatus::Fail);
     Diagnosis { emitted_at: Timestamp::now(), ok, checks }
+}
+
+async fn of_the_settings(
+    engine: &Engine,
+    project: &Project,
+    strict: bool,
+    id: Option<&SpecId>,
+) -> Vec<Check> {
+    let mut checks = provider(engine, project).await;
+    checks.extend([
+        unless_any("config_parse", "the config is valid", &project.warnings()),
+        check("runner_selection", runner(project)),
+        budget(project),
+        ledger(project),
+        trust(project),
+    ]);
+    for (name, outcome) in qa::health::examine(project, &engine.clients, strict, id).await {
+        // All else works without what the tests need.
+        let is_excused = outcome.is_err() && !strict;
+        let check = check(&name, outcome);
+        checks.push(Check {
+            status: if is_excused { CheckStatus::Warn } else { check.status },
+            ..check
+        });
+    }
+    checks
 }
 
 fn check(name: &str, outcome: Result<String, Failure>) -> Check {
