@@ -21,6 +21,11 @@ def act(page: Page, text: str, button: str) -> None:
     row(page, text).get_by_role("button", name=button).click()
 
 
+def fold(page: Page, text: str) -> None:
+    """Folds or unfolds a row. A click anywhere else on it opens its document."""
+    row(page, text).locator(".monaco-tl-twistie").click()
+
+
 def picture(page: Page, name: str) -> None:
     if folder := os.environ["SCREENSHOTS"]:
         page.mouse.move(150, 600)
@@ -29,9 +34,11 @@ def picture(page: Page, name: str) -> None:
 
 
 def type_a_vague_word(page: Page) -> None:
-    row(page, "requirements").click()
+    fold(page, "requirements")
     expect(row(page, "1.1")).to_contain_text("no scenario")
-    row(page, "requirements").locator(".monaco-tl-twistie").click()
+    fold(page, "requirements")
+    expect(row(page, "1.1")).to_have_count(0)
+    row(page, "requirements").click()
     page.locator(".view-line").filter(has_text=re.compile("status.0")).first.click()
     page.keyboard.press("End")
     page.keyboard.type(" and be user-friendly")
@@ -66,7 +73,7 @@ def work(page: Page) -> None:
     page.get_by_role("button", name="Apply", exact=True).click()
     expect(row(page, "fixup")).not_to_contain_text("to change")
 
-    row(page, "tasks").locator(".monaco-tl-twistie").click()
+    fold(page, "tasks")
     row(page, "1.1").get_by_role("checkbox").click()
     expect(row(page, "1.2")).not_to_contain_text("waits")
     row(page, "1.1").click()
