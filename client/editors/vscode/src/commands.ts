@@ -9,7 +9,7 @@ import type { Projects } from "./projects";
 import { plain, Refusal, requireTrustedWorkspace } from "./refusal";
 import type { Target } from "./tree";
 
-type Command = (target?: Target) => unknown;
+type Command = (...clicked: (Target | undefined)[]) => unknown;
 
 /** The spec, and the phase if any, whose file this is. */
 export function targetOf(projects: Projects, uri?: string): Target | undefined {
@@ -26,7 +26,12 @@ export function commandsOf(projects: Projects, output: Output, fixups: Fixups): 
   /** From the palette, a command is about the active document, or else a spec that the user picks. */
   const onSpec =
     (command: (target: Target) => unknown): Command =>
-    async (clicked) => {
+    async (...given) => {
+      const [clicked] = given;
+      // To take the active document for a row that VS Code has forgotten could run the wrong spec.
+      if (given.length > 0 && !clicked) {
+        throw new Refusal({ message: "the list changed just as you clicked", hint: "click again" });
+      }
       const known = clicked?.spec ? clicked : targetOf(projects, window.activeTextEditor?.document.uri.toString());
       const specs = projects.all.flatMap((project) =>
         project.specs.map((spec) => ({ label: spec.spec_id, description: project.folder.name, project, spec })),

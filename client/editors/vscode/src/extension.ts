@@ -14,8 +14,9 @@ export async function activate({ subscriptions }: ExtensionContext): Promise<voi
   const output = new Output();
   const fixups = new Fixups();
   const projects = new Projects(output);
+  const tree = new Tree(projects);
   const view = window.createTreeView("xchecker.specs", {
-    treeDataProvider: new Tree(projects),
+    treeDataProvider: tree,
     manageCheckboxStateManually: true,
     showCollapseAll: true,
   });
@@ -27,7 +28,7 @@ export async function activate({ subscriptions }: ExtensionContext): Promise<voi
         await project
           .run({ spec_id: spec.spec_id, goal: { task: { id: task.id, state } }, wait: true })
           .catch((error: unknown) => {
-            projects.changed();
+            tree.redraw();
             void report(error);
           });
       }
@@ -41,15 +42,16 @@ export async function activate({ subscriptions }: ExtensionContext): Promise<voi
     view,
     showStatus(projects),
     projects.onDidChange(() => {
+      tree.update();
       view.message = projects.all.find(({ problem }) => problem)?.problem;
     }),
     workspace.registerTextDocumentContentProvider(Fixups.scheme, fixups),
     workspace.onDidChangeWorkspaceFolders(() => projects.discover()),
-    workspace.onDidGrantWorkspaceTrust(() => projects.changed()),
+    workspace.onDidGrantWorkspaceTrust(() => tree.redraw()),
     ...named.map(([name, command]) =>
       commands.registerCommand(
         `xchecker.${name}`,
-        (target) => void Promise.resolve(target).then(command).catch(report),
+        (...clicked) => void (async () => command(...clicked))().catch(report),
       ),
     ),
   );

@@ -1,6 +1,7 @@
 // The tree of specs, phases, criteria and tasks.
 
 import {
+  EventEmitter,
   Range,
   ThemeColor,
   ThemeIcon,
@@ -46,10 +47,24 @@ export function documentOf({ project, spec }: Target, phase: Phase): Uri | undef
 }
 
 export class Tree implements TreeDataProvider<Node> {
-  readonly onDidChangeTreeData: Projects["onDidChange"];
+  private readonly changes = new EventEmitter<void>();
+  readonly onDidChangeTreeData = this.changes.event;
+  private shown?: string;
 
-  constructor(private readonly projects: Projects) {
-    this.onDidChangeTreeData = projects.onDidChange;
+  constructor(private readonly projects: Projects) {}
+
+  /** While it redraws, VS Code forgets which row a click is on, so it redraws only for a change. */
+  update(): void {
+    const state = this.projects.all.map(({ folder, specs, jobs, isConnected }) => [folder, specs, jobs, isConnected]);
+    const shown = JSON.stringify(state);
+    if (shown !== this.shown) {
+      this.shown = shown;
+      this.redraw();
+    }
+  }
+
+  redraw(): void {
+    this.changes.fire();
   }
 
   async getChildren(node?: Node): Promise<Node[]> {
