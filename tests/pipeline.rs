@@ -171,6 +171,7 @@ fn the_demo_runs_with_no_key_and_says_that_its_replies_are_recorded() {
 #[test]
 fn a_copy_of_the_artifacts_is_a_recording_for_its_own_spec_only() {
     let (project, server) = Project::through("final");
+    project.xc(&["doctor", "--llm-provider", "replay"]).prints("there are no recordings");
     for (path, text) in project.files(".xchecker/specs/csv/artifacts") {
         project.write(
             std::path::Path::new(".xchecker/replay/csv").join(path.file_name().unwrap()),

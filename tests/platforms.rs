@@ -75,6 +75,7 @@ fn completions_and_manual_pages_reach_the_innermost_command() {
     for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
         project.xc(&["completions", shell]).exits(0).prints("min-score");
     }
+    project.xc(&["completions", "bash"]).prints("requirements design tasks review fixup final");
     project.xc(&["man", "pages"]).exits(0);
     assert_has(&project.read("pages/xc-qa-impact.1"), "min\\-score");
 }

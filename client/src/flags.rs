@@ -3,7 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::{Value, json};
+use xchecker_protocol::Phase;
+
+/// Unlike `FromStr`, it gives the names to help and to the shell's completion.
+pub fn phases() -> impl TypedValueParser<Value = Phase> {
+    PossibleValuesParser::new(Phase::ALL.map(Phase::name)).try_map(|name| name.parse::<Phase>())
+}
 
 #[derive(Debug, Default, clap::Args)]
 #[command(next_help_heading = "Settings")]

@@ -130,7 +130,7 @@ fn receipts(engine: &Engine, project: &Project) -> Check {
         Err(failure) => vec![failure.message],
     };
     let hint = (!problems.is_empty())
-        .then(|| "a corrupt receipt is passed over; restore it from git, or delete it".into());
+        .then(|| "the rest still works; restore a corrupt file from git, or delete it".into());
     Check { hint, ..unless_any("receipts", "the latest receipts can be read", &problems) }
 }
 
@@ -206,7 +206,10 @@ async fn provider(engine: &Engine, project: &Project) -> Vec<Check> {
     let summary = format!("{} with the model {}{address}", provider.kind, provider.model);
     let is_down = provider.url().is_some_and(|url| url.is_loopback() && !is_listening(url));
     let down = is_down.then(|| format!("{summary}, where nothing is listening"));
-    let problems: Vec<String> = provider.stands_in.clone().into_iter().chain(down).collect();
+    let absent = provider.recordings().filter(|folder| !folder.is_dir());
+    let absent = absent.map(|folder| format!("there are no recordings in {}", folder.display()));
+    let problems: Vec<_> =
+        [provider.stands_in.clone(), down, absent].into_iter().flatten().collect();
     let mut checks = vec![unless_any("llm_provider", &summary, &problems)];
     if let Some(program) = provider.program() {
         let trusted = provider.require_trusted_program(project);

@@ -6,6 +6,7 @@ use xchecker_protocol::{Phase, SpecId};
 
 use super::Exit;
 use crate::app::App;
+use crate::flags::phases;
 use crate::render::{self, report};
 
 #[derive(Debug, clap::Args)]
@@ -13,7 +14,7 @@ pub struct Args {
     /// The spec
     id: SpecId,
     /// The phase whose document you have read
-    #[arg(long)]
+    #[arg(long, value_parser = phases(), ignore_case = true)]
     phase: Phase,
     /// Withdraw the approval
     #[arg(long)]

@@ -5,6 +5,7 @@ use xchecker_protocol::{Phase, SpecId};
 
 use super::Exit;
 use crate::app::App;
+use crate::flags::phases;
 use crate::input;
 use crate::render::{self, indexing};
 
@@ -13,7 +14,7 @@ pub struct Args {
     /// The spec [default: take an idea from standard input]
     id: Option<SpecId>,
     /// The phase whose packet to show [default: the next to run]
-    #[arg(long, requires = "id")]
+    #[arg(long, requires = "id", value_parser = phases(), ignore_case = true)]
     phase: Option<Phase>,
 }
 

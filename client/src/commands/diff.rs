@@ -5,6 +5,7 @@ use xchecker_protocol::{Phase, SpecId};
 
 use super::Exit;
 use crate::app::App;
+use crate::flags::phases;
 use crate::render::{self, diff};
 
 #[derive(Debug, clap::Args)]
@@ -16,7 +17,7 @@ pub struct Args {
     /// The version to compare it with [default: the file as it is now]
     to: Option<usize>,
     /// Only the latest change to this phase's document
-    #[arg(long, conflicts_with = "from")]
+    #[arg(long, conflicts_with = "from", value_parser = phases(), ignore_case = true)]
     phase: Option<Phase>,
 }
 

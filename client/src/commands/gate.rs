@@ -12,6 +12,7 @@ use xchecker_protocol::{Phase, SpecId};
 
 use super::Exit;
 use crate::app::App;
+use crate::flags::phases;
 use crate::render::inert;
 
 #[derive(Debug, clap::Args)]
@@ -26,7 +27,7 @@ pub struct Args {
     #[arg(long, value_name = "PATH")]
     policy: Option<PathBuf>,
     /// Every phase up to this one must be written and not stale [default: tasks]
-    #[arg(long, value_name = "PHASE")]
+    #[arg(long, value_name = "PHASE", value_parser = phases(), ignore_case = true)]
     min_phase: Option<Phase>,
     /// Fail if the review's diffs are neither applied nor struck out
     #[arg(long)]

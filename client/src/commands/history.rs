@@ -7,6 +7,7 @@ use xchecker_protocol::{Phase, SpecId};
 
 use super::Exit;
 use crate::app::App;
+use crate::flags::phases;
 use crate::render::{diff, document, inert, table::table};
 
 const NOTE_WIDTH: usize = 50;
@@ -18,7 +19,7 @@ pub struct Args {
     /// Print the version of this number
     number: Option<usize>,
     /// Only the versions of this phase's document
-    #[arg(long, conflicts_with = "number")]
+    #[arg(long, conflicts_with = "number", value_parser = phases(), ignore_case = true)]
     phase: Option<Phase>,
 }
 

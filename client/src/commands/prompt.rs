@@ -5,6 +5,7 @@ use xchecker_protocol::{Phase, SpecId};
 
 use super::{Exit, job};
 use crate::app::App;
+use crate::flags::phases;
 use crate::input::IdeaArgs;
 use crate::render;
 
@@ -12,8 +13,8 @@ use crate::render;
 pub struct Args {
     /// The spec. A new one takes its idea from --idea, --file or piped input
     id: SpecId,
-    /// requirements, design, tasks, review, fixup or final
-    #[arg(long)]
+    /// The phase whose prompt to print
+    #[arg(long, value_parser = phases(), ignore_case = true)]
     phase: Phase,
     #[command(flatten)]
     idea: IdeaArgs,

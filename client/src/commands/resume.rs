@@ -9,14 +9,15 @@ use xchecker_protocol::{Phase, SpecId};
 use super::Exit;
 use super::job::{self, JobArgs};
 use crate::app::App;
+use crate::flags::phases;
 use crate::render::report;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// The spec
     id: SpecId,
-    /// requirements, design, tasks, review, fixup or final
-    #[arg(long)]
+    /// The phase to run
+    #[arg(long, value_parser = phases(), ignore_case = true)]
     phase: Phase,
     /// Start the document over instead of revising it. The current one stays in the history
     #[arg(long)]

@@ -7,6 +7,7 @@ use xchecker_protocol::{Phase, SpecId};
 use super::Exit;
 use super::job::{self, JobArgs};
 use crate::app::App;
+use crate::flags::phases;
 use crate::input;
 use crate::render::report;
 
@@ -17,7 +18,7 @@ pub struct Args {
     /// What to change, as in "also support TSV" (- for standard input)
     change: String,
     /// Change only this phase's document [default: add it to the idea, and revise them all]
-    #[arg(long)]
+    #[arg(long, value_parser = phases(), ignore_case = true)]
     phase: Option<Phase>,
     #[command(flatten)]
     job: JobArgs,

@@ -11,6 +11,7 @@ use super::Exit;
 use super::job::{self, JobArgs};
 use crate::app::App;
 use crate::connect::IfBusy;
+use crate::flags::phases;
 use crate::input::IdeaArgs;
 use crate::render::{self, report};
 
@@ -25,7 +26,7 @@ pub struct Args {
     #[command(flatten)]
     idea: IdeaArgs,
     /// Stop after this phase
-    #[arg(long, value_name = "PHASE", default_value = "final")]
+    #[arg(long, value_name = "PHASE", default_value = "final", value_parser = phases(), ignore_case = true)]
     through: Phase,
     /// Queue the runs and return at once; `xc attach` follows one
     #[arg(long, conflicts_with = "dry_run")]

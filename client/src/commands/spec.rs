@@ -86,8 +86,10 @@ async fn idea(
 pub async fn run(app: &App, args: Args) -> Exit {
     let idea = idea(app, &args).await?;
     if idea.trim().is_empty() {
-        return Err(Failure::failed("the idea is empty")
-            .hint(format!("pipe it in, or pass it: xc spec {} --idea \"…\"", args.id)));
+        return Err(Failure::failed("the idea is empty").hint(format!(
+            "pipe it in or pass --idea \"…\"; `xc run {}` takes the idea that a spec has already",
+            args.id
+        )));
     }
     let request = args.job.request(args.id.clone(), Goal::Phase(Phase::Requirements), Some(idea));
     if args.job.dry_run {

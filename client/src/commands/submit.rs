@@ -9,6 +9,7 @@ use xchecker_protocol::{Failure, Phase, SpecId};
 use super::Exit;
 use super::job::{self, JobArgs};
 use crate::app::App;
+use crate::flags::phases;
 use crate::input;
 use crate::render::report;
 
@@ -17,7 +18,7 @@ pub struct Args {
     /// The spec
     id: SpecId,
     /// The phase that the reply is for
-    #[arg(long)]
+    #[arg(long, value_parser = phases(), ignore_case = true)]
     phase: Phase,
     /// Read the reply from this file instead of standard input
     #[arg(long, value_name = "PATH")]

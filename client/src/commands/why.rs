@@ -8,6 +8,7 @@ use xchecker_protocol::{Phase, SpecId};
 
 use super::Exit;
 use crate::app::App;
+use crate::flags::phases;
 use crate::render::{diff, inert, listed, report};
 
 #[derive(Debug, clap::Args)]
@@ -15,7 +16,7 @@ pub struct Args {
     /// The spec
     id: SpecId,
     /// Only what has changed under this phase's document
-    #[arg(long)]
+    #[arg(long, value_parser = phases(), ignore_case = true)]
     phase: Option<Phase>,
 }
 

@@ -1,5 +1,7 @@
 //! Chooses the provider and the model for a phase, and makes them ready to call.
 
+use std::path::Path;
+
 use xchecker_protocol::status::ConfigSource;
 use xchecker_protocol::{Failure, FailureKind, Stage};
 
@@ -102,6 +104,13 @@ impl Provider {
         match &self.backend {
             Backend::Claude(cli) => Some(&cli.program),
             Backend::Gemini(cli) => Some(&cli.program),
+            _ => None,
+        }
+    }
+
+    pub fn recordings(&self) -> Option<&Path> {
+        match &self.backend {
+            Backend::Replay(replay) => Some(&replay.dir),
             _ => None,
         }
     }

@@ -13,7 +13,7 @@ use crate::store::files;
 /// Reads `<dir>/<spec id>/<document's file name>`, so a copy of `artifacts/` is a recording.
 #[derive(Debug)]
 pub struct Replay {
-    dir: PathBuf,
+    pub dir: PathBuf,
 }
 
 impl Replay {

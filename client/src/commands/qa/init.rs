@@ -240,16 +240,17 @@ pub async fn run(app: &App, mut args: Args) -> Exit {
         editors.extend(editors.is_empty().then_some(Editor::All));
     }
     let (setup, daemon) = (answers(args).await?, app.daemon().await?);
+    let has_pages = setup.web.is_some();
     let mut done = daemon.init_qa(setup, app.caller()).await?;
     match daemon.register(agents(&editors), app.caller()).await {
         Ok(registered) => done.changed.extend(registered.changed),
         Err(error) => done.warnings.push(Failure::from(error).with_hint()),
     }
     done.warnings.iter().for_each(|warning| render::warn(warning));
-    app.output.result("qa-init-json.v1", &done, || summary(app, &done))
+    app.output.result("qa-init-json.v1", &done, || summary(app, &done, has_pages))
 }
 
-fn summary(app: &App, done: &Scaffold) -> String {
+fn summary(app: &App, done: &Scaffold, has_pages: bool) -> String {
     let files = [("Wrote", &done.changed), ("Kept ", &done.kept)].into_iter();
     let files = files.flat_map(|(verb, paths)| {
         paths.iter().map(move |path| format!("{verb} {}\n", app.output.path(path)))
@@ -257,10 +258,8 @@ fn summary(app: &App, done: &Scaffold) -> String {
     let script = done.changed.iter().find(|path| path.to_string_lossy().ends_with("auth-setup.ts"));
     let steps = [
         done.install_in.as_ref().map(|folder| {
-            format!(
-                "(cd {} && npm install && npx playwright install chromium)",
-                app.output.path(folder)
-            )
+            let browser = if has_pages { " && npx playwright install chromium" } else { "" };
+            format!("(cd {} && npm install{browser})", app.output.path(folder))
         }),
         (!done.unset.is_empty()).then(|| format!("in .env, set {}", render::listed(&done.unset))),
         script.map(|script| format!("fit {} to your login", app.output.path(script))),
