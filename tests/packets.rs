@@ -266,3 +266,30 @@ fn a_warm_index_sees_every_change_at_once_and_gives_what_a_cold_one_would() {
     };
     assert_eq!(packet(&[]), packet(&["--no-daemon"]));
 }
+
+#[test]
+fn what_is_kept_for_an_idea_gives_way_to_any_change_in_files_or_secret_patterns() {
+    let project = Project::new();
+    pad(&project, 40, 20);
+    project.write("Cargo.lock", "version = 4\n");
+    let mut seen = Vec::new();
+    let mut is_new_and_right = |flags: &[&str]| {
+        // Nothing is kept of a file that has only just been written.
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        let [first, again, cold] = [&[][..], &[], &["--no-daemon"]].map(|daemon| {
+            let command = [&["context", "--json"], flags, daemon].concat();
+            project.pipe("Render the zebra report; see Cargo.lock", &command).exits(0).stdout
+        });
+        assert_eq!((&first, &again), (&cold, &cold));
+        assert!(!seen.contains(&cold), "{cold}");
+        seen.push(cold);
+    };
+    is_new_and_right(&[]);
+    project.write("Cargo.lock", "version = 5\n");
+    is_new_and_right(&[]);
+    project.write("src/zebra.rs", "fn zebra() {}\n");
+    is_new_and_right(&[]);
+    is_new_and_right(&["--extra-secret-pattern", "MARK_code"]);
+    std::fs::remove_file(project.root.join("src/part1/file1.rs")).unwrap();
+    is_new_and_right(&["--extra-secret-pattern", "MARK_code"]);
+}

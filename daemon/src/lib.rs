@@ -19,6 +19,7 @@ mod gate;
 mod hooks;
 mod jobs;
 mod llm;
+mod memo;
 mod memory;
 mod net;
 mod parallel;

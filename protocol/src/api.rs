@@ -48,6 +48,10 @@ macro_rules! api {
     )+) => {
         #[rpc(server, client)]
         pub trait Api {
+            /// Every command begins with it, so it does not wait for a thread as the others do.
+            #[method(name = "daemon.hello", param_kind = map)]
+            fn hello(&self) -> Result<Hello, Failure>;
+
             $(
                 $(#[doc = $doc])+
                 #[method(name = $name, param_kind = map, blocking $(, $option)?)]
@@ -99,9 +103,6 @@ macro_rules! api {
 }
 
 api! {
-    /// Names the daemon's version and state directory. This method never changes.
-    "daemon.hello" fn hello() -> Hello;
-
     /// Describes the daemon and counts its jobs.
     "daemon.status" fn daemon_status() -> DaemonStatus;
 
@@ -360,7 +361,9 @@ pub fn openrpc() -> Value {
         settings.definitions_path = "/components/schemas".into();
     });
     let schemas = &mut settings.into_generator();
-    let mut methods = declared_methods(schemas);
+    let about = "Names the daemon's version and state directory. This method never changes.";
+    let mut methods = vec![method::<Hello>("daemon.hello", about, Vec::new(), schemas)];
+    methods.extend(declared_methods(schemas));
 
     let params = vec![param::<JobId>("job_id", schemas), param::<Option<usize>>("from", schemas)];
     let about = "Streams a job's events as `job.event` notifications, from number `from` \

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -67,7 +68,7 @@ pub struct WorkspaceSummary {
 pub struct Timeline {
     pub spec_id: SpecId,
     /// One for each receipt, oldest first.
-    pub timeline: Vec<Execution>,
+    pub timeline: Arc<[Execution]>,
     pub metrics: Metrics,
 }
 

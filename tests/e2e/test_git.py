@@ -1,6 +1,7 @@
 """The ranking's use of a real git history."""
 
 import json
+import time
 
 from sandbox import SandboxTest
 
@@ -24,3 +25,21 @@ class Git(SandboxTest):
         self.write("a.py", "x = 2\n")
         self.commit("Translate the menus")
         self.assertEqual(self.first_file("Translate a menu")["path"], "a.py")
+
+    def test_the_history_follows_a_branch_that_moves_while_no_file_does(self):
+        self.write("a.py", "x = 1\n")
+        self.commit("Begin")
+        self.write("b.py", "x = 1\n")
+        self.commit("Round the invoices")
+
+        def first_after(*command):
+            self.execute("git", *command).check_returncode()
+            # Nothing is remembered of a file that has only just been written.
+            time.sleep(0.1)
+            return self.first_file("Invoices are rounded twice")["path"]
+
+        self.assertEqual(first_after("branch", "rounded"), "b.py")
+        self.assertEqual(first_after("branch", "begun", "HEAD~"), "b.py")
+        self.assertEqual(first_after("update-ref", "HEAD", "begun"), "a.py")
+        self.assertEqual(first_after("pack-refs", "--all"), "a.py")
+        self.assertEqual(first_after("symbolic-ref", "HEAD", "refs/heads/rounded"), "b.py")

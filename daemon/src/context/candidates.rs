@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use xchecker_protocol::packet::{Omission, Reason};
 
@@ -17,6 +17,7 @@ use super::room::Size;
 use super::segment::Indexed;
 use super::walk;
 use crate::parallel;
+use crate::secrets::{Finding, Scanner};
 use crate::store::Hash;
 
 /// Files are read, best first, until there are this many, or this many lines.
@@ -27,6 +28,7 @@ const CHOICE: usize = 3;
 /// Of the files that share a name, such as `mod.rs`, only the best count as named by it.
 const NAMESAKES: usize = 3;
 
+#[derive(Debug)]
 pub struct Candidate {
     pub ranked: RankedFile,
     /// The whole file, with its byte order mark.
@@ -35,6 +37,7 @@ pub struct Candidate {
     /// Where each line starts, and where the last ends.
     starts: Vec<usize>,
     pub claim: Option<Claim>,
+    secret: OnceLock<Option<Finding>>,
 }
 
 /// A right to some room, whatever the ranking says.
@@ -61,6 +64,11 @@ impl Candidate {
         Size { lines: lines.len(), bytes: self.excerpt(lines).len() }
     }
 
+    /// Its first secret. It is scanned once, so every call must bring the same scanner.
+    pub fn secret(&self, scanner: &Scanner) -> Option<&Finding> {
+        self.secret.get_or_init(|| scanner.find(&self.text).into_iter().next()).as_ref()
+    }
+
     pub fn reasons(&self) -> Vec<Reason> {
         let signals = &self.ranked.signals;
         let all = [
@@ -78,6 +86,7 @@ impl Candidate {
     }
 }
 
+#[derive(Debug)]
 pub struct Candidates {
     pub files: Vec<Candidate>,
     /// Best first.
@@ -115,7 +124,7 @@ impl Candidates {
         query: &Query,
         room: Size,
     ) -> Self {
-        let wanted = worth_reading(&ranking.shortlist, query, room);
+        let wanted = worth_reading(ranking, query, room);
         let read = parallel::map(&wanted, |&(ranked, claim)| {
             let text = walk::read(root, &ranked.file.path)
                 .map_err(|omission| (ranked.file.path.clone(), omission))?;
@@ -126,7 +135,8 @@ impl Candidates {
             let hash = Hash::of_bytes(&text);
             let layout = layouts.get(body, hash, ranked.file.role == Role::Prose);
             let surveyed = excerpts::survey(ranked, &layout, query);
-            Ok((Candidate { ranked: ranked.clone(), text, hash, starts, claim }, surveyed))
+            let (ranked, secret) = (ranked.clone(), OnceLock::new());
+            Ok((Candidate { ranked, text, hash, starts, claim, secret }, surveyed))
         });
         let unread = read.iter().filter_map(|outcome| outcome.as_ref().err().cloned()).collect();
         let (files, surveyed) = read.into_iter().flatten().unzip();
@@ -134,14 +144,14 @@ impl Candidates {
     }
 }
 
-fn worth_reading<'a>(
-    shortlist: &'a [RankedFile],
+pub fn worth_reading<'a>(
+    ranking: &'a Ranking,
     query: &Query,
     room: Size,
 ) -> Vec<(&'a RankedFile, Option<Claim>)> {
     let (mut wanted, mut lines) = (Vec::new(), 0);
     let mut claimed: HashMap<&str, usize> = HashMap::new();
-    for ranked in shortlist {
+    for ranked in &ranking.shortlist {
         let path = &*ranked.file.path;
         let mut is_among_first = |most, kind| {
             let count = claimed.entry(kind).or_default();

@@ -8,12 +8,11 @@ use xchecker_protocol::packet::{LeftOut, Omission, PacketFile, Priority, Reason}
 
 use super::candidates::{self, Candidate, Candidates};
 use super::choose::{Choice, choose};
-use super::index::Tree;
+use super::for_idea::ForIdea;
 use super::query::Query;
 use super::rank::files::Ranking;
 use super::room::{self, Size};
-use super::segment::Segment;
-use super::{Excerpt, FALSE_ALARM, Index, Packet, map, secret_in};
+use super::{Excerpt, FALSE_ALARM, Index, Packet, secret_in};
 use crate::config::Project;
 use crate::secrets::Finding;
 
@@ -24,9 +23,8 @@ const NAMED_PER_REASON: usize = 200;
 
 /// All that is needed of the index, so that others can have it while files are read.
 struct Look {
-    for_idea: Ranking,
+    for_idea: Arc<ForIdea>,
     for_documents: Option<Ranking>,
-    map: String,
     omitted: Vec<(Arc<str>, Omission)>,
     files: usize,
 }
@@ -41,7 +39,6 @@ impl Packet {
         let texts: Vec<&str> =
             self.documents.iter().map(|document| document.text.as_str()).collect();
         let (idea, later) = texts.split_first().unwrap_or((&"", &[]));
-        let idea_query = Query::new(idea, &[]);
         let full_query = (!later.is_empty()).then(|| Query::new(idea, later));
         // Under limits that the user has set, the room shrinks from phase to phase. The shared part
         // goes by the first phase's for as long as it fits.
@@ -49,18 +46,26 @@ impl Packet {
         let base =
             if first_room.tenths(TENTHS_FOR_THE_IDEA).fits(room) { first_room } else { room };
 
-        let look = index
-            .with_tree(project, |tree| Look::at(tree, &idea_query, full_query.as_ref(), base))?;
-        self.map = project.scanner.redact(&look.map).into_owned();
+        let look = index.with_tree(project, |tree| Look {
+            for_idea: ForIdea::of(tree, project, idea, base),
+            for_documents: full_query
+                .as_ref()
+                .map(|query| candidates::shortlist(tree, query, base)),
+            omitted: tree.omitted.iter().map(|(path, &reason)| (path.clone(), reason)).collect(),
+            files: tree.indexed().count() + tree.omitted.len(),
+        })?;
+        self.map = project.scanner.redact(&look.for_idea.map).into_owned();
         let map_size = Size::of(&self.map);
-        let mut scanned: BTreeMap<Arc<str>, Option<Finding>> = BTreeMap::new();
+        let for_idea = look.for_idea.candidates(project, &index.layouts);
+        let mut secrets: BTreeMap<Arc<str>, Finding> = BTreeMap::new();
         let mut is_clean = |file: &Candidate| {
-            let scan = || project.scanner.find(&file.text).into_iter().next();
-            scanned.entry(file.path().clone()).or_insert_with(scan).is_none()
+            // Most files that the documents bring have been scanned for the idea.
+            let same = for_idea.files.iter().find(|other| other.hash == file.hash);
+            let secret = same.unwrap_or(file).secret(&project.scanner);
+            secrets.extend(secret.map(|finding| (file.path().clone(), finding.clone())));
+            secret.is_none()
         };
 
-        let for_idea =
-            Candidates::read(&project.root, &index.layouts, &look.for_idea, &idea_query, base);
         let mut shared = choose(&for_idea, base.less(map_size), &[], &mut is_clean);
         let used = keep_what_fits(&mut shared, map_size, base.tenths(TENTHS_FOR_THE_IDEA));
         let for_documents = look.for_documents.as_ref().zip(full_query.as_ref());
@@ -73,8 +78,7 @@ impl Packet {
         self.count(map_size);
         self.excerpts = self.list(&shared);
         self.further_excerpts = self.list(&further);
-        let secrets = scanned.iter().filter_map(|(path, finding)| Some((path, finding.as_ref()?)));
-        secrets.for_each(|(path, finding)| self.withhold(project, path, finding));
+        secrets.iter().for_each(|(path, finding)| self.withhold(project, path, finding));
         self.account_for_the_rest(&look, &for_idea.unread);
         Ok(())
     }
@@ -132,7 +136,7 @@ impl Packet {
         let manifest = &mut self.manifest;
         let sent = manifest.files.iter().filter(|file| file.priority != Priority::Upstream);
         let mut listed: HashSet<String> = sent.map(|file| file.path.clone()).collect();
-        let shortlist = &look.for_documents.as_ref().unwrap_or(&look.for_idea).shortlist;
+        let shortlist = &look.for_documents.as_ref().unwrap_or(&look.for_idea.ranking).shortlist;
         manifest.left_out_count = look.files.saturating_sub(listed.len());
         listed.extend(manifest.left_out.iter().map(|file| file.path.clone()));
 
@@ -148,25 +152,6 @@ impl Packet {
             }
         }
         manifest.left_out.sort_by_key(|file| file.reason);
-    }
-}
-
-impl Look {
-    fn at(tree: &Tree, idea: &Query, documents: Option<&Query>, room: Size) -> Self {
-        let for_idea = candidates::shortlist(tree, idea, room);
-        let indexed = || tree.segments.iter().flat_map(Segment::live);
-        let may_all_fit = indexed().map(|file| file.lines as usize).sum::<usize>() <= room.lines;
-        let map_room = Size { bytes: room.bytes / 10, lines: room.lines / 50 };
-        Self {
-            map: match may_all_fit {
-                true => String::new(),
-                false => map::draw(indexed(), &for_idea.shortlist, map_room),
-            },
-            for_idea,
-            for_documents: documents.map(|query| candidates::shortlist(tree, query, room)),
-            omitted: tree.omitted.iter().map(|(path, &reason)| (path.clone(), reason)).collect(),
-            files: indexed().count() + tree.omitted.len(),
-        }
     }
 }
 

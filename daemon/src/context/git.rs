@@ -1,9 +1,11 @@
 //! Asks git about the project, in ways that run none of its programs.
 
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 
 use super::history::History;
 use crate::config::Project;
+use crate::memo::{Memo, Reads};
 use crate::process;
 
 const COMMITS: &str = "--max-count=500";
@@ -67,13 +69,15 @@ pub fn changed_files(project: &Project, revision: &str) -> Option<Vec<String>> {
 /// a little and is no fault.
 #[derive(Debug, Default)]
 pub struct Log {
-    head: Option<String>,
+    pub head: Option<Arc<String>>,
     pub history: History,
+    /// To start git takes as long as to walk a few hundred files.
+    heads: Memo<(), String>,
 }
 
 impl Log {
     pub fn refresh(&mut self, project: &Project) {
-        let head = git(project, &["rev-parse", "--verify", "HEAD"]);
+        let head = self.heads.get(&(), |reads| head(project, reads).ok_or(())).ok();
         if head == self.head {
             return;
         }
@@ -93,8 +97,23 @@ impl Log {
                 "-z",
                 "--format=%x01%s",
             ];
-            git(project, &[&["log", COMMITS][..], &plain, &content, &[head.trim(), "--"]].concat())
+            git(project, &[&["log", COMMITS][..], &plain, &content, &[head, "--"]].concat())
         });
-        *self = Self { head, history: History::parse(&log.unwrap_or_default()) };
+        (self.head, self.history) = (head, History::parse(&log.unwrap_or_default()));
     }
+}
+
+/// The commit that is checked out. `reads` gets each file in which git may keep that.
+fn head(project: &Project, reads: &mut Reads) -> Option<String> {
+    let asked = ["--git-dir", "--git-common-dir", "HEAD", "--symbolic-full-name", "HEAD", "--"];
+    let said = git(project, &[&["rev-parse"][..], &asked].concat())?;
+    let [own, common, commit, branch, "--"] = said.lines().collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    let names = ["HEAD", branch, "packed-refs", "reftable/tables.list"];
+    for folder in [own, common].map(|folder| project.root.join(folder)) {
+        reads.note(names.map(|name| folder.join(name)));
+    }
+    reads.note([project.root.join(".git")]);
+    Some(commit.to_owned())
 }

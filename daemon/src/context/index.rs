@@ -11,11 +11,13 @@ use xchecker_protocol::daemon::Indexing;
 use xchecker_protocol::packet::Omission;
 
 use super::changes::Changes;
+use super::for_idea::ForIdea;
 use super::git::Log;
 use super::layout::Layouts;
-use super::segment::{MAX_FILES, Segment, SegmentBuilder};
-use super::walk::{self, Found, Rules, Scope, Stamp};
+use super::segment::{Indexed, MAX_FILES, Segment, SegmentBuilder};
+use super::walk::{self, Found, Rules, Scope};
 use crate::config::Project;
+use crate::memo::Stamp;
 use crate::parallel;
 
 /// A tree with fewer files is walked in a few milliseconds, and needs no watches.
@@ -39,6 +41,8 @@ pub struct Tree {
     /// The files that are in no segment, and why.
     pub omitted: BTreeMap<Arc<str>, Omission>,
     pub log: Log,
+    /// Forgotten whenever any of the above changes.
+    pub for_idea: Option<Arc<ForIdea>>,
     /// Every file. One that changed too lately for its stamp to be trusted has none.
     stamps: BTreeMap<Arc<str>, Option<Stamp>>,
     rules: Option<Rules>,
@@ -52,7 +56,7 @@ impl Index {
     pub fn with_tree<T>(
         &self,
         project: &Project,
-        look: impl FnOnce(&Tree) -> T,
+        look: impl FnOnce(&mut Tree) -> T,
     ) -> Result<T, Failure> {
         let mut tree = self.tree.lock().unwrap_or_else(|poisoned| {
             self.tree.clear_poison();
@@ -65,6 +69,7 @@ impl Index {
             *tree = Tree::default();
         }
         let mut log = std::mem::take(&mut tree.log);
+        let head = log.head.clone();
         let refreshed = std::thread::scope(|scope| {
             scope.spawn(|| log.refresh(project));
             let began = SystemTime::now();
@@ -73,8 +78,9 @@ impl Index {
             self.read_in(project, &mut tree, &unread);
             Ok(())
         });
+        tree.for_idea.take_if(|_| log.head != head);
         tree.log = log;
-        refreshed.map(|()| look(&tree))
+        refreshed.map(|()| look(&mut tree))
     }
 
     /// How far the indexing has come, if any is under way.
@@ -106,6 +112,10 @@ impl Index {
 }
 
 impl Tree {
+    pub fn indexed(&self) -> impl Iterator<Item = &Indexed> {
+        self.segments.iter().flat_map(Segment::live)
+    }
+
     /// Walks what may have changed.
     fn walk(&mut self, project: &Project, rules: Rules) -> Result<(Scope, Found), Failure> {
         let mut changes = self.changes.take().filter(|(_, walked_at)| {
@@ -151,13 +161,16 @@ impl Tree {
             .collect();
         let mut changed = Vec::new();
         for (path, stamp) in found {
-            match stamp {
-                Ok(stamp) if self.stamps.get(&path) == Some(&Some(stamp)) => {
-                    _ = outdated.remove(&path)
-                }
-                _ => changed.push((path, stamp)),
+            let is_known = match stamp {
+                Ok(stamp) => self.stamps.get(&path) == Some(&Some(stamp)),
+                Err(omission) => self.omitted.get(&path) == Some(&omission),
+            };
+            match is_known {
+                true => _ = outdated.remove(&path),
+                false => changed.push((path, stamp)),
             }
         }
+        self.for_idea.take_if(|_| !(outdated.is_empty() && changed.is_empty()));
         self.forget(&outdated);
 
         let mut unread = self.take_sparse_segments();

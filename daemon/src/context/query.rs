@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::segment::Indexed;
 use super::terms::{self, Term, Token};
@@ -23,7 +23,13 @@ const FILLER: &str = "a about after also an and are as at be because been but by
     only or our should so some such than that the their them then there these they this those to too us \
     was we were what when which while who why will with would you your feat chore shall https github com";
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+static FILLER_TERMS: LazyLock<FxHashSet<(Kind, Term)>> = LazyLock::new(|| {
+    let words = &terms::words(FILLER);
+    let pairs = |&word: &Term| words.iter().map(move |&next| (Kind::Pair, word.then(next)));
+    words.iter().flat_map(pairs).chain(words.iter().map(|&word| (Kind::Word, word))).collect()
+});
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
     Word,
     /// Two words in a row, in an identifier or in prose.
@@ -77,13 +83,7 @@ impl Query {
                 (*greatest, *count) = (greatest.max(weight), *count + 1.0);
             });
         }
-        let filler = terms::words(FILLER);
-        for &word in &filler {
-            found.remove(&(Kind::Word, word));
-            for &next in &filler {
-                found.remove(&(Kind::Pair, word.then(next)));
-            }
-        }
+        found.retain(|term, _| !FILLER_TERMS.contains(term));
 
         let weigh = |((kind, term), (weight, count)): (_, (f32, f32))| Sought {
             term,

@@ -1,10 +1,8 @@
 //! Which files of a repository may be shown to a model.
 
 use std::collections::BTreeSet;
-use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
-use std::time::{Duration, SystemTime};
 
 use globset::{GlobSet, GlobSetBuilder};
 use xchecker_protocol::Failure;
@@ -12,7 +10,7 @@ use xchecker_protocol::location::STATE_DIR;
 use xchecker_protocol::packet::Omission;
 
 use crate::config::{Glob, Project};
-use crate::platform;
+use crate::memo::Stamp;
 use crate::store::{StoreError, files};
 
 /// A larger file is sent only if it is named.
@@ -44,35 +42,6 @@ fn glob_set(globs: impl IntoIterator<Item = Glob>) -> Result<GlobSet, globset::E
         set.add(glob);
     }
     set.build()
-}
-
-/// Enough of a file's metadata to see that it has changed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Stamp {
-    length: u64,
-    /// Where there is one, the change time, which no tool can set back.
-    pub changed: SystemTime,
-}
-
-impl Stamp {
-    /// A file can change twice within one tick of the file system's clock, and look the same. A
-    /// clock that gives whole seconds may tick only every other one.
-    pub fn is_settled(self, now: SystemTime) -> bool {
-        let is_fine = self
-            .changed
-            .duration_since(SystemTime::UNIX_EPOCH)
-            .is_ok_and(|time| time.subsec_nanos() > 0);
-        let tick = if is_fine { Duration::from_millis(50) } else { Duration::from_secs(2) };
-        self.changed + tick < now
-    }
-
-    pub fn of_file(path: &Path) -> Option<Self> {
-        Some(Self::of(&path.metadata().ok()?))
-    }
-
-    pub fn of(metadata: &Metadata) -> Self {
-        Self { length: metadata.len(), changed: platform::changed_at(metadata) }
-    }
 }
 
 /// All that decides which files a walk finds, other than what is in the project's own folders.

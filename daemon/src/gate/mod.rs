@@ -14,9 +14,10 @@ use xchecker_protocol::{Failure, Phase, SpecId};
 use self::conditions::Judged;
 use self::policy::Policy;
 use crate::config::Project;
+use crate::memo::Memo;
 use crate::parallel;
 use crate::qa::graph::{Atlas, Spec};
-use crate::spec::{Engine, Memo, Snapshot, own_files};
+use crate::spec::{Engine, Snapshot, own_files};
 use crate::store::{self, SpecDir, StoreError};
 
 /// By spec, least phase, and whether tasks are asked about.

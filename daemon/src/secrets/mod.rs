@@ -36,7 +36,12 @@ const EXACT_ROUNDS: usize = 4;
 #[derive(Clone, Default)]
 pub struct Scanner {
     custom: Arc<Custom>,
+    digest: Digest,
 }
+
+/// Scanners with the same one find the same secrets. It holds none of their keys.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Digest([u8; 32]);
 
 /// Where a secret is and what it is, without its value.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -76,7 +81,12 @@ impl Scanner {
         keys: &[(String, String)],
     ) -> Result<Self, BadPattern> {
         let custom = Arc::new(Custom::new(extra, ignore, keys)?);
-        Ok(Self { custom })
+        let digest = Digest(blake3::hash(format!("{:?}", (extra, ignore, keys)).as_bytes()).into());
+        Ok(Self { custom, digest })
+    }
+
+    pub fn digest(&self) -> Digest {
+        self.digest
     }
 
     /// The secrets in `text`, in order and not overlapping.

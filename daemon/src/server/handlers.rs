@@ -1,4 +1,4 @@
-//! The API's methods. Each runs on a thread that may block, and does no more than route.
+//! The API's methods. Each does no more than route, and all but `hello` on a thread that may block.
 
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 use xchecker_protocol::{Phase, SpecId};
 
 use super::snapshot::Snapshot;
-use crate::context::Stamp;
+use crate::memo::Stamp;
 use crate::store::Hash;
 use crate::store::receipt::Inputs;
 

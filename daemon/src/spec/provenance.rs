@@ -56,7 +56,7 @@ impl Provenance {
 #[derive(Debug)]
 pub struct Attempts {
     /// Oldest first.
-    pub executions: Vec<Execution>,
+    pub executions: Arc<[Execution]>,
     /// By the path of a version in the history.
     pub authors: HashMap<String, Author>,
 }
@@ -82,7 +82,7 @@ impl Engine {
                 executions.push(execution);
             }
             executions.sort_by_key(|execution| execution.timestamp);
-            Ok(Attempts { executions, authors })
+            Ok(Attempts { executions: executions.into(), authors })
         })
     }
 }

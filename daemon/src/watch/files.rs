@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use xchecker_protocol::SpecId;
 
-use crate::context::Stamp;
+use crate::memo::Stamp;
 
 const POLL: Duration = Duration::from_millis(250);
 

@@ -14,8 +14,9 @@ use xchecker_protocol::{Failure, Phase, SpecId};
 
 use self::file::{Entry, File};
 use crate::config::Project;
+use crate::memo::Memo;
 use crate::parallel;
-use crate::spec::{Engine, Memo, Snapshot, own_files};
+use crate::spec::{Engine, Snapshot, own_files};
 use crate::store::{SpecDir, StoreError};
 
 const STALE_AFTER: SignedDuration = SignedDuration::from_hours(7 * 24);

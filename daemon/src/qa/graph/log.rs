@@ -12,7 +12,8 @@ use xchecker_protocol::location::STATE_DIR;
 
 use super::event::Event;
 use super::past::Past;
-use crate::context::{Changes, Stamp};
+use crate::context::Changes;
+use crate::memo::Stamp;
 use crate::parallel;
 use crate::store::{StoreError, files, lines};
 

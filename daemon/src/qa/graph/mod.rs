@@ -31,8 +31,8 @@ pub use self::similar::{MAX_SIMILAR, SIMILAR};
 pub use self::spec::Spec;
 use self::subject::Subject;
 use crate::config::Project;
+use crate::memo::Memo;
 use crate::parallel;
-use crate::spec::Memo;
 use crate::store::{self, SpecDir};
 
 /// What stays warm between requests. It is checked against the files before each.

@@ -14,13 +14,14 @@ use super::event::Ticket;
 use super::identity::Words;
 use super::usage::{self, Use};
 use crate::config::Project;
+use crate::memo::Reads;
 use crate::qa::folder::{self, EXPLORED, FEATURE, META, Meta, STORY, TESTS};
 use crate::qa::scenario;
 use crate::qa::story::{self, Story};
 use crate::qa::suite::{self, SHARED};
 use crate::spec::outline::{Kind, Outline};
+use crate::spec::paths_in;
 use crate::spec::tasks::Plan;
-use crate::spec::{Reads, paths_in};
 use crate::store::{IDEA_FILE, SpecDir, files, stamp};
 
 const MAX_TITLE_CHARS: usize = 120;

@@ -3,20 +3,49 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ffi::OsString;
+use std::fs::Metadata;
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use rustc_hash::FxHashMap;
 
-use crate::context::Stamp;
-use crate::parallel;
+use crate::{parallel, platform};
 
 /// Past this many entries it starts afresh, so that those of deleted specs do not pile up.
 const MAX_ENTRIES: usize = 20_000;
 /// Fewer are not worth a thread.
 const STATS_A_SHARE: usize = 1000;
+
+/// Enough of a file's metadata to see that it has changed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Stamp {
+    length: u64,
+    /// Where there is one, the change time, which no tool can set back.
+    pub changed: SystemTime,
+}
+
+impl Stamp {
+    /// A file can change twice within one tick of the file system's clock, and look the same. A
+    /// clock that gives whole seconds may tick only every other one.
+    pub fn is_settled(self, now: SystemTime) -> bool {
+        let is_fine = self
+            .changed
+            .duration_since(SystemTime::UNIX_EPOCH)
+            .is_ok_and(|time| time.subsec_nanos() > 0);
+        let tick = if is_fine { Duration::from_millis(50) } else { Duration::from_secs(2) };
+        self.changed + tick < now
+    }
+
+    pub fn of_file(path: &Path) -> Option<Self> {
+        Some(Self::of(&path.metadata().ok()?))
+    }
+
+    pub fn of(metadata: &Metadata) -> Self {
+        Self { length: metadata.len(), changed: platform::changed_at(metadata) }
+    }
+}
 
 #[derive(Debug)]
 pub struct Memo<K, T>(Mutex<HashMap<K, Arc<Known<T>>>>);
