@@ -9,11 +9,15 @@ The two take turns, so that a change in the machine's load falls on both. Figure
 
 import argparse
 import json
+import os
+import pty
 import shutil
 import statistics
 import subprocess
 import tempfile
+import termios
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -58,21 +62,45 @@ class Contender:
         )
         return (time.perf_counter() - started) * 1000
 
+    def run_with_no_workspace(self, *args: str) -> float:
+        (self.project / "workspace.yaml").unlink(missing_ok=True)
+        return self.run(*args)
+
+    def draw(self, *args: str) -> float:
+        """The milliseconds until a full-screen command shows the spec `one`."""
+        screen, terminal = pty.openpty()
+        termios.tcsetwinsize(terminal, (30, 100))
+        started, shown = time.perf_counter(), b""
+        with subprocess.Popen(
+            [self.program, *args], cwd=self.project, env=self.env, stdin=terminal, stdout=terminal
+        ):
+            os.close(terminal)
+            while b"one" not in shown:
+                shown += os.read(screen, 1 << 16)
+            elapsed = (time.perf_counter() - started) * 1000
+            os.write(screen, b"q")
+        os.close(screen)
+        return elapsed
+
+    def answer_with(self, reply: str) -> None:
+        output = claude_output((DEMO / "replies" / reply).read_text())
+        (self.project.parent / "claude.jsonl").write_text(output)
+
 
 def set_up(program: Path, source: Path, scratch: Path) -> Contender:
     shutil.copytree(source, scratch / "project", symlinks=True)
     (scratch / "project/.git").mkdir(exist_ok=True)
-    document = (DEMO / "replies/00-requirements.md").read_text()
     claude = scratch / "claude"
     # Each reply differs from the last, so that every run has a document to replace.
     claude.write_text(
         '#!/bin/sh\n[ "$1" = --version ] && echo 2.1.358 && exit\n'
-        'cat >/dev/null; sed "s/# Requirements/& $$/" "$0.jsonl"\n'
+        'cat >/dev/null; sed -E "s/# (Requirements|Design)/& $$/" "$0.jsonl"\n'
     )
     claude.chmod(0o755)
-    claude.with_suffix(".jsonl").write_text(claude_output(document))
     env = {"HOME": str(scratch), "PATH": f"{scratch}:/usr/bin:/bin"}
-    return Contender(program.resolve(), scratch / "project", env)
+    contender = Contender(program.resolve(), scratch / "project", env)
+    contender.answer_with("00-requirements.md")
+    return contender
 
 
 def add_receipts(spec: Path, count: int) -> None:
@@ -89,6 +117,7 @@ def compare(
     args: list[str],
     runs: int,
     peer_args: list[str] | None = None,
+    timer: Callable[..., float] = Contender.run,
 ) -> None:
     """In an argument, `{}` stands for a number that is new in each run."""
     is_cold = "cold" in name
@@ -96,7 +125,7 @@ def compare(
     for run in range(runs):
         ours.run("daemon", "stop" if is_cold else "start")
         mine, theirs = ([it.format(run) for it in side] for side in (args, peer_args or args))
-        times.append((ours.run(*mine), peer.run(*theirs)))
+        times.append((timer(ours, *mine), timer(peer, *theirs)))
     median, peer_median = (statistics.median(column) for column in zip(*times))
     print(f"| {name} | {median:.1f} ms | {peer_median:.1f} ms | {peer_median / median:.1f} |")
 
@@ -114,18 +143,31 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         ours = set_up(args.xc, args.project, Path(scratch, "ours"))
         peer = set_up(args.peer, args.project, Path(scratch, "peer"))
+
+        def time_cold(command: str, timer: Callable[..., float] = Contender.run) -> None:
+            compare(f"`{command}`, cold", ours, peer, command.split(), args.runs, timer=timer)
+
+        def time_both(command: str) -> None:
+            compare(f"`{command}`", ours, peer, command.split(), args.runs)
+            time_cold(command)
+
         try:
             for contender in (ours, peer):
                 for spec in ("csv", "one", "many"):
                     contender.run("spec", spec)
-                contender.run("project", "init", "all")
-                contender.run("project", "add-spec", "one")
                 add_receipts(contender.project / ".xchecker/specs/many", 10_000)
             print("| Command | xc | xchecker | Ratio |\n|---|---|---|---|")
+            time_cold("project init all", Contender.run_with_no_workspace)
+            for contender in (ours, peer):
+                contender.run("project", "add-spec", "one")
+            time_cold("project tui", Contender.draw)
             for command in WARM:
-                compare(f"`{command}`", ours, peer, command.split(), args.runs)
-            for command in WARM + COLD:
-                compare(f"`{command}`, cold", ours, peer, command.split(), args.runs)
+                time_both(command)
+            for command in COLD:
+                time_cold(command)
+            for contender in (ours, peer):
+                contender.answer_with("10-design.md")
+            time_both("resume csv --phase design")
         finally:
             ours.run("daemon", "stop")
 

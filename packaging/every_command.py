@@ -144,7 +144,13 @@ def served(ours: Contender, stack: ExitStack) -> Iterator[tuple[str, Timer]]:
         )
 
 
-def warm(timer: Timer, runs: int) -> str:
+def with_no_daemon(ours: Contender, timer: Timer) -> float:
+    ours.run("daemon", "stop")
+    return timer()
+
+
+def median(timer: Timer, runs: int) -> str:
+    """The first run is not counted, so that no figure depends on what the system has cached."""
     return f"{statistics.median([timer() for _ in range(runs + 1)][1:]):.1f}"
 
 
@@ -171,12 +177,13 @@ def main() -> None:
         for command in COMMANDS:
             timer, cold = partial(ours.run, *command.split()), ""
             if not args.warm_only:
-                ours.run("daemon", "stop")
-                cold = f"{timer():.0f}"
-            as_json = warm(partial(timer, "--json"), args.runs)
-            print(f"| `xc {command}` | {warm(timer, args.runs)} | {as_json} | {cold} |", flush=True)
+                cold = median(partial(with_no_daemon, ours, timer), 3)
+            as_json = median(partial(timer, "--json"), args.runs)
+            print(
+                f"| `xc {command}` | {median(timer, args.runs)} | {as_json} | {cold} |", flush=True
+            )
         for name, asked in served(ours, stack):
-            print(f"| {name} | {warm(asked, args.runs)} | | |", flush=True)
+            print(f"| {name} | {median(asked, args.runs)} | | |", flush=True)
 
 
 if __name__ == "__main__":
