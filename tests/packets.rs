@@ -289,7 +289,13 @@ fn what_is_kept_for_an_idea_gives_way_to_any_change_in_files_or_secret_patterns(
     is_new_and_right(&[]);
     project.write("src/zebra.rs", "fn zebra() {}\n");
     is_new_and_right(&[]);
-    is_new_and_right(&["--extra-secret-pattern", "MARK_code"]);
     std::fs::remove_file(project.root.join("src/part1/file1.rs")).unwrap();
+    is_new_and_right(&[]);
+    project.write("src/.gitignore", ".gitignore\npart2/\n");
+    is_new_and_right(&[]);
+    project.write("src/.gitignore", ".gitignore\npart2/\npart3/\n");
+    is_new_and_right(&[]);
+    project.write("src/part4/file4.rs", "fn zebra_report() {}\n");
+    is_new_and_right(&[]);
     is_new_and_right(&["--extra-secret-pattern", "MARK_code"]);
 }

@@ -126,7 +126,7 @@ fn atomic_rename(state_dir: &Path) -> Result<String, Failure> {
 /// Those that the documents count from. `xc verify` reads them all.
 fn receipts(engine: &Engine, project: &Project) -> Check {
     let problems: Vec<String> = match engine.list(project) {
-        Ok(list) => list.specs.into_iter().flat_map(|spec| spec.warnings).collect(),
+        Ok(list) => list.specs.iter().flat_map(|spec| spec.warnings.clone()).collect(),
         Err(failure) => vec![failure.message],
     };
     let hint = (!problems.is_empty())

@@ -86,7 +86,7 @@ impl Reads {
         self.shared.extend(files.into_iter().map(|file| look.at(&file.into())));
     }
 
-    fn hold(&self, look: &Look) -> bool {
+    pub fn hold(&self, look: &Look) -> bool {
         let is_unchanged = |files: &[(PathBuf, _)]| {
             files.iter().all(|(file, stamp)| Stamp::of_file(file) == *stamp)
         };
@@ -95,7 +95,8 @@ impl Reads {
             && self.shared.iter().all(|(file, stamp)| look.at(file).1 == *stamp)
     }
 
-    fn are_settled(&self, look: &Look) -> bool {
+    /// Whether any later change would show.
+    pub fn are_settled(&self, look: &Look) -> bool {
         let stamps = self
             .own
             .iter()

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -171,5 +172,5 @@ impl ConfigSource {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct SpecList {
     /// Sorted by id.
-    pub specs: Vec<SpecProgress>,
+    pub specs: Vec<Arc<SpecProgress>>,
 }

@@ -43,3 +43,14 @@ class Git(SandboxTest):
         self.assertEqual(first_after("update-ref", "HEAD", "begun"), "a.py")
         self.assertEqual(first_after("pack-refs", "--all"), "a.py")
         self.assertEqual(first_after("symbolic-ref", "HEAD", "refs/heads/rounded"), "b.py")
+
+    def test_a_worktree_leaves_out_what_its_repository_has_just_excluded(self):
+        self.write("a.py", "x = 1\n")
+        self.commit("Begin")
+        self.execute("git", "worktree", "add", "../linked").check_returncode()
+        main, self.repo = self.repo, self.root / "linked"
+        self.write("invoices.py", "x = 1\n")
+        time.sleep(0.1)
+        self.assertEqual(self.first_file("Round the invoices")["path"], "invoices.py")
+        self.write(main / ".git/info/exclude", "invoices.py\n")
+        self.assertEqual(self.first_file("Round the invoices")["path"], "a.py")

@@ -48,7 +48,7 @@ pub async fn run(app: &App, mut args: Args) -> Exit {
         // One that cannot be read is run too, so that it fails and says why.
         let runnable =
             specs.into_iter().filter(|spec| spec.has_idea || spec.phase_statuses.is_empty());
-        args.ids = runnable.map(|spec| spec.spec_id).collect();
+        args.ids = runnable.map(|spec| spec.spec_id.clone()).collect();
         if args.ids.is_empty() {
             render::note("there are no specs to run");
         }

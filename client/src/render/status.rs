@@ -75,7 +75,7 @@ pub fn all(list: &SpecList) -> String {
     if list.specs.is_empty() {
         return "There are no specs yet. To start one: xc run my-feature --idea \"…\"\n".into();
     }
-    matrix(list.specs.iter().map(|spec| (spec, None)))
+    matrix(list.specs.iter().map(|spec| (&**spec, None)))
 }
 
 /// What a spec needs of a person, in a few words each.

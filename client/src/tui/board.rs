@@ -77,8 +77,14 @@ impl<'a> Board<'a> {
 
     /// A watch that runs nothing tells of each change to a spec, whoever has made it.
     pub async fn watch(&self) -> Result<Subscription<WatchStatus>, Failure> {
-        let request = WatchRequest { mark_only: true, ..WatchRequest::default() };
-        Ok(self.daemon.watch(Some(request), self.app.caller()).await?)
+        let watch = |spec_ids| {
+            self.daemon.watch(Some(WatchRequest { spec_ids, mark_only: true }), self.app.caller())
+        };
+        // A workspace may list a spec that has yet to be made, which only a watch of all would see.
+        match watch(self.only.clone().unwrap_or_default()).await {
+            Err(_) if self.only.is_some() => Ok(watch(Vec::new()).await?),
+            watched => Ok(watched?),
+        }
     }
 
     /// The cursor stays on its spec.

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use xchecker_protocol::packet::{Omission, Reason};
 
 use super::index::Tree;
-use super::layout::Layouts;
+use super::layout::{Layout, Layouts};
 use super::query::Query;
 use super::rank::excerpts::{self, Piece};
 use super::rank::files::{self, FileSignals, RankedFile, Ranking};
@@ -31,13 +31,33 @@ const NAMESAKES: usize = 3;
 #[derive(Debug)]
 pub struct Candidate {
     pub ranked: RankedFile,
+    pub claim: Option<Claim>,
+    content: Arc<Content>,
+}
+
+/// What is the same for any query.
+#[derive(Debug)]
+struct Content {
     /// The whole file, with its byte order mark.
-    pub text: String,
-    pub hash: Hash,
+    text: String,
+    hash: Hash,
     /// Where each line starts, and where the last ends.
     starts: Vec<usize>,
-    pub claim: Option<Claim>,
+    layout: Arc<Layout>,
     secret: OnceLock<Option<Finding>>,
+}
+
+impl Content {
+    fn read(root: &Path, layouts: &Layouts, file: &Indexed) -> Result<Self, Omission> {
+        let text = walk::read(root, &file.path)?;
+        let body = text.trim_start_matches('\u{feff}');
+        let mut starts = vec![text.len() - body.len()];
+        starts.extend(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1));
+        starts.extend(Some(text.len()).filter(|end| starts.last() != Some(end)));
+        let hash = Hash::of_bytes(&text);
+        let layout = layouts.get(body, hash, file.role == Role::Prose);
+        Ok(Self { text, hash, starts, layout, secret: OnceLock::new() })
+    }
 }
 
 /// A right to some room, whatever the ranking says.
@@ -52,21 +72,30 @@ impl Candidate {
         &self.ranked.file.path
     }
 
+    pub fn hash(&self) -> Hash {
+        self.content.hash
+    }
+
     pub fn lines(&self) -> usize {
-        self.starts.len() - 1
+        self.content.starts.len() - 1
+    }
+
+    fn bytes(&self, lines: Range<usize>) -> Range<usize> {
+        self.content.starts[lines.start]..self.content.starts[lines.end]
     }
 
     pub fn excerpt(&self, lines: Range<usize>) -> &str {
-        &self.text[self.starts[lines.start]..self.starts[lines.end]]
+        &self.content.text[self.bytes(lines)]
     }
 
     pub fn size(&self, lines: Range<usize>) -> Size {
-        Size { lines: lines.len(), bytes: self.excerpt(lines).len() }
+        Size { lines: lines.len(), bytes: self.bytes(lines).len() }
     }
 
     /// Its first secret. It is scanned once, so every call must bring the same scanner.
     pub fn secret(&self, scanner: &Scanner) -> Option<&Finding> {
-        self.secret.get_or_init(|| scanner.find(&self.text).into_iter().next()).as_ref()
+        let Content { text, secret, .. } = &*self.content;
+        secret.get_or_init(|| scanner.find(text).into_iter().next()).as_ref()
     }
 
     pub fn reasons(&self) -> Vec<Reason> {
@@ -117,26 +146,26 @@ pub fn shortlist(tree: &Tree, query: &Query, room: Size) -> Ranking {
 }
 
 impl Candidates {
+    /// The files in `known` are not read again.
     pub fn read(
         root: &Path,
         layouts: &Layouts,
+        known: &[Candidate],
         ranking: &Ranking,
         query: &Query,
         room: Size,
     ) -> Self {
         let wanted = worth_reading(ranking, query, room);
+        let known: HashMap<_, _> = known.iter().map(|file| (file.path(), &file.content)).collect();
         let read = parallel::map(&wanted, |&(ranked, claim)| {
-            let text = walk::read(root, &ranked.file.path)
-                .map_err(|omission| (ranked.file.path.clone(), omission))?;
-            let body = text.trim_start_matches('\u{feff}');
-            let mut starts = vec![text.len() - body.len()];
-            starts.extend(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1));
-            starts.extend(Some(text.len()).filter(|end| starts.last() != Some(end)));
-            let hash = Hash::of_bytes(&text);
-            let layout = layouts.get(body, hash, ranked.file.role == Role::Prose);
-            let surveyed = excerpts::survey(ranked, &layout, query);
-            let (ranked, secret) = (ranked.clone(), OnceLock::new());
-            Ok((Candidate { ranked, text, hash, starts, claim, secret }, surveyed))
+            let content = match known.get(&ranked.file.path) {
+                Some(&content) => content.clone(),
+                None => Content::read(root, layouts, &ranked.file)
+                    .map_err(|omission| (ranked.file.path.clone(), omission))?
+                    .into(),
+            };
+            let surveyed = excerpts::survey(ranked, &content.layout, query);
+            Ok((Candidate { ranked: ranked.clone(), claim, content }, surveyed))
         });
         let unread = read.iter().filter_map(|outcome| outcome.as_ref().err().cloned()).collect();
         let (files, surveyed) = read.into_iter().flatten().unzip();

@@ -59,9 +59,7 @@ impl Packet {
         let for_idea = look.for_idea.candidates(project, &index.layouts);
         let mut secrets: BTreeMap<Arc<str>, Finding> = BTreeMap::new();
         let mut is_clean = |file: &Candidate| {
-            // Most files that the documents bring have been scanned for the idea.
-            let same = for_idea.files.iter().find(|other| other.hash == file.hash);
-            let secret = same.unwrap_or(file).secret(&project.scanner);
+            let secret = file.secret(&project.scanner);
             secrets.extend(secret.map(|finding| (file.path().clone(), finding.clone())));
             secret.is_none()
         };
@@ -70,7 +68,7 @@ impl Packet {
         let used = keep_what_fits(&mut shared, map_size, base.tenths(TENTHS_FOR_THE_IDEA));
         let for_documents = look.for_documents.as_ref().zip(full_query.as_ref());
         let for_documents = for_documents.map(|(ranking, query)| {
-            Candidates::read(&project.root, &index.layouts, ranking, query, room)
+            Candidates::read(&project.root, &index.layouts, &for_idea.files, ranking, query, room)
         });
         let further =
             choose(for_documents.as_ref().unwrap_or(&for_idea), room.less(used), &shared, is_clean);
@@ -86,7 +84,7 @@ impl Packet {
     fn list(&mut self, choices: &[Choice<'_>]) -> Vec<Excerpt> {
         let mut excerpts = Vec::new();
         for choice @ Choice { file, ranges } in choices {
-            let (hash, reasons) = (file.hash.to_string(), file.reasons());
+            let (hash, reasons) = (file.hash().to_string(), file.reasons());
             self.count(choice.size());
             for lines in ranges {
                 let path = file.path().to_string();
@@ -108,7 +106,7 @@ impl Packet {
                     range,
                     text: file.excerpt(lines.clone()).to_owned(),
                     lines: part,
-                    file: file.hash,
+                    file: file.hash(),
                 });
             }
         }

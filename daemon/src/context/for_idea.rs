@@ -54,7 +54,7 @@ impl ForIdea {
         let Ok(candidates) = self.candidates.get::<!>(&(), |reads| {
             let wanted = candidates::worth_reading(&self.ranking, &self.query, self.room);
             reads.note(wanted.iter().map(|(ranked, _)| project.root.join(&*ranked.file.path)));
-            Ok(Candidates::read(&project.root, layouts, &self.ranking, &self.query, self.room))
+            Ok(Candidates::read(&project.root, layouts, &[], &self.ranking, &self.query, self.room))
         });
         candidates
     }

@@ -17,7 +17,7 @@ use super::layout::Layouts;
 use super::segment::{Indexed, MAX_FILES, Segment, SegmentBuilder};
 use super::walk::{self, Found, Rules, Scope};
 use crate::config::Project;
-use crate::memo::Stamp;
+use crate::memo::{Look, Reads, Stamp};
 use crate::parallel;
 
 /// A tree with fewer files is walked in a few milliseconds, and needs no watches.
@@ -49,6 +49,8 @@ pub struct Tree {
     /// With the time of the last whole walk.
     changes: Option<(Changes, Instant)>,
     is_unwatchable: bool,
+    /// All that the last walk of a tree with no watches has followed from.
+    walked: Option<Reads>,
 }
 
 impl Index {
@@ -118,6 +120,7 @@ impl Tree {
 
     /// Walks what may have changed.
     fn walk(&mut self, project: &Project, rules: Rules) -> Result<(Scope, Found), Failure> {
+        let walked = self.walked.take().filter(|_| self.rules.as_ref() == Some(&rules));
         let mut changes = self.changes.take().filter(|(_, walked_at)| {
             self.rules.as_ref() == Some(&rules) && walked_at.elapsed() < EVENTS_SUFFICE_FOR
         });
@@ -125,8 +128,17 @@ impl Tree {
         let scope = heard.clone().unwrap_or_else(Scope::everything);
         if heard.is_none() {
             if self.stamps.len() < WATCHED_FROM || self.is_unwatchable {
-                let found = walk::files(project, &scope, |_| {})?;
+                // A stat of each file and folder takes a fifth of the time of a walk.
+                let look = Look::now();
+                if walked.as_ref().is_some_and(|reads| reads.hold(&look)) {
+                    self.walked = walked;
+                    return Ok((Scope::of([]), Found::new()));
+                }
+                let mut folders = Vec::new();
+                let found = walk::files(project, &scope, |it| folders.push(project.root.join(it)))?;
                 if found.len() < WATCHED_FROM || self.is_unwatchable {
+                    let reads = walk::reads(&project.root, &folders, &found);
+                    self.walked = reads.are_settled(&look).then_some(reads);
                     self.rules = Some(rules);
                     return Ok((scope, found));
                 }

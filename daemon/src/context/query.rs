@@ -12,6 +12,8 @@ use super::terms::{self, Term, Token};
 
 /// Of each kind of term, only the weightiest count. A long document has thousands.
 const MAX_TERMS: usize = 300;
+/// Many more buckets than terms, which still fit in the processor's nearest cache.
+const BUCKET_BITS: u32 = 14;
 /// The weight of a word of the idea's first line, and of any other line of it.
 const TITLE: f32 = 1.0;
 const DETAIL: f32 = 0.45;
@@ -50,6 +52,8 @@ pub struct Query {
     pub sought: Vec<Sought>,
     /// Each term's place in `sought`.
     places: FxHashMap<Term, usize>,
+    /// Set for the [`bucket`] of each of them. Most terms that are looked up are none.
+    is_occupied: Box<[bool]>,
     mentions: Mentions,
     text: String,
 }
@@ -104,7 +108,10 @@ impl Query {
             .collect::<Vec<_>>()
             .join("\n")
             .replace('\\', "/");
+        let mut is_occupied = vec![false; 1 << BUCKET_BITS].into_boxed_slice();
+        sought.iter().for_each(|sought| is_occupied[bucket(sought.term)] = true);
         Self {
+            is_occupied,
             places: sought.iter().enumerate().map(|(place, sought)| (sought.term, place)).collect(),
             sought,
             mentions: mentions(&text),
@@ -113,7 +120,7 @@ impl Query {
     }
 
     pub fn place_of(&self, term: Term) -> Option<usize> {
-        self.places.get(&term).copied()
+        self.is_occupied[bucket(term)].then(|| self.places.get(&term).copied())?
     }
 
     /// The fullest words by which the text names this file: its path, the end of that, or an
@@ -156,6 +163,10 @@ impl Query {
         };
         self.text.match_indices(mention).filter_map(cited).collect()
     }
+}
+
+fn bucket(term: Term) -> usize {
+    (term.0 >> (u32::BITS - BUCKET_BITS)) as usize
 }
 
 fn is_in_path(c: char) -> bool {

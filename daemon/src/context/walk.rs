@@ -10,11 +10,13 @@ use xchecker_protocol::location::STATE_DIR;
 use xchecker_protocol::packet::Omission;
 
 use crate::config::{Glob, Project};
-use crate::memo::Stamp;
+use crate::memo::{Reads, Stamp};
 use crate::store::{StoreError, files};
 
 /// A larger file is sent only if it is named.
 const MAX_FILE_BYTES: u64 = 1 << 20;
+
+const IGNORE_FILES: [&str; 2] = [".gitignore", ".git/info/exclude"];
 
 /// Never sent, whatever the selectors say. Matched against the lower-case path.
 static CREDENTIALS: LazyLock<GlobSet> = LazyLock::new(|| {
@@ -56,11 +58,11 @@ pub struct Rules {
 impl Rules {
     pub fn of(project: &Project) -> Self {
         let patterns = |globs: &[Glob]| globs.iter().cloned().map(String::from).collect();
-        let in_ancestors = project
-            .root
-            .ancestors()
-            .flat_map(|dir| [".gitignore", ".git/info/exclude"].map(|name| dir.join(name)));
-        let ignore_files = in_ancestors.chain(ignore::gitignore::gitconfig_excludes_path());
+        let in_ancestors =
+            project.root.ancestors().flat_map(|dir| IGNORE_FILES.map(|name| dir.join(name)));
+        let of_worktrees = project.root.ancestors().filter_map(shared_excludes);
+        let ignore_files =
+            in_ancestors.chain(of_worktrees).chain(ignore::gitignore::gitconfig_excludes_path());
         Self {
             root: project.root.clone(),
             include: patterns(&project.config.selectors.include),
@@ -68,6 +70,12 @@ impl Rules {
             outside_ignore_files: ignore_files.map(|file| Stamp::of_file(&file)).collect(),
         }
     }
+}
+
+/// A linked worktree's `.git` is a file that leads to `worktrees/<name>` in its repository.
+fn shared_excludes(folder: &Path) -> Option<PathBuf> {
+    let link = std::fs::read_to_string(folder.join(".git")).ok()?;
+    Some(folder.join(link.strip_prefix("gitdir:")?.trim()).join("../../info/exclude"))
 }
 
 /// Paths from the project root, each standing for all that is under it. The empty one is the root.
@@ -164,6 +172,17 @@ pub fn files(
         }
     }
     Ok(found)
+}
+
+/// What a walk has followed from, beside its [`Rules`]. A folder's stamp stands for its listing.
+pub fn reads(root: &Path, folders: &[PathBuf], found: &Found) -> Reads {
+    let mut reads = Reads::default();
+    for folder in folders {
+        reads.note([folder.clone()]);
+        reads.note(IGNORE_FILES.map(|name| folder.join(name)));
+    }
+    reads.note(found.iter().map(|(path, _)| root.join(&**path)));
+    reads
 }
 
 pub fn relative(root: &Path, path: &Path) -> String {

@@ -104,7 +104,7 @@ impl Session {
         };
         let params = params.map_or_else(|| "{}".into(), Value::to_string);
         let response = self.call(method, Params::new(Some(&params)).into_owned(), answer).await;
-        Some(with_id(&response, id?))
+        Some(with_id(response, id?))
     }
 
     /// jsonrpsee's ids cannot be negative or fractional as JSON-RPC's can, so every call is made
@@ -149,8 +149,14 @@ impl Session {
     }
 }
 
-fn with_id(response: &MethodResponse, id: &Value) -> String {
-    response.as_json().get().replacen(r#""id":null"#, &format!(r#""id":{id}"#), 1)
+fn with_id(response: MethodResponse, id: &Value) -> String {
+    const NO_ID: &str = r#""id":null"#;
+    // It may be megabytes, and so is not copied.
+    let mut text = String::from(Box::<str>::from(response.into_json()));
+    if let Some(at) = text.find(NO_ID) {
+        text.replace_range(at..at + NO_ID.len(), &format!(r#""id":{id}"#));
+    }
+    text
 }
 
 fn error(id: &Value, error: impl Into<ErrorObjectOwned>) -> String {

@@ -42,7 +42,7 @@ mod why;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use xchecker_protocol::audit::SpecVerification;
 use xchecker_protocol::job::RunRequest;
@@ -112,8 +112,8 @@ impl Engine {
 
     pub async fn status(&self, project: &Project, id: &SpecId) -> Result<SpecStatus, Failure> {
         let dir = SpecDir::existing(&project.state_dir, id)?;
-        let mut progress =
-            self.progress(project, id, &Look::now(), &Repository::at(&project.root))?;
+        let progress = self.progress(project, id, &Look::now(), &Repository::at(&project.root))?;
+        let mut progress = Arc::unwrap_or_clone(progress);
         progress.warnings.extend(project.warnings());
         let drift = self.lock_drift(project, &dir, Programs::Trusted).await;
         progress.warnings.extend(drift.as_ref().err().map(ToString::to_string));
@@ -136,7 +136,7 @@ impl Engine {
             let (look, repository) = (Look::now(), Repository::at(&project.root));
             let progress = |id: &SpecId| {
                 self.progress(project, id, &look, &repository)
-                    .unwrap_or_else(|it| progress::unreadable(id.clone(), &it))
+                    .unwrap_or_else(|it| progress::unreadable(id.clone(), &it).into())
             };
             ids.iter().map(progress).collect::<Vec<_>>()
         });
@@ -149,9 +149,9 @@ impl Engine {
         id: &SpecId,
         look: &Look,
         repository: &Repository,
-    ) -> Result<SpecProgress, StoreError> {
+    ) -> Result<Arc<SpecProgress>, StoreError> {
         let key = (id.clone(), project.root.clone(), project.config.defaults.require_approval);
-        let known = self.progresses.get_in(look, &key, |reads| {
+        self.progresses.get_in(look, &key, |reads| {
             reads.note(own_files(project, id));
             let snapshot = Snapshot::of(project, id)?;
             let sources: BTreeSet<_> = Phase::ALL
@@ -162,7 +162,6 @@ impl Engine {
             reads
                 .note_shared(look, sources.into_iter().filter_map(|path| repository.file_at(path)));
             Ok(snapshot.progress_in(project, repository))
-        });
-        known.map(|progress| SpecProgress::clone(&progress))
+        })
     }
 }

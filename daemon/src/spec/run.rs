@@ -51,7 +51,9 @@ impl<'a> Run<'a> {
         let mut report = RunReport::empty(self.spec.id.clone());
         report.failure =
             self.pursue(&mut report).await.err().map(|failure| self.project.redacted(failure));
-        report.progress = self.snapshot().ok().map(|snapshot| snapshot.progress(self.project));
+        // Nothing is written after the last attempt, which has looked already.
+        report.progress =
+            report.progress.or_else(|| Some(self.snapshot().ok()?.progress(self.project)));
         report
     }
 
@@ -250,9 +252,11 @@ impl<'a> Run<'a> {
             let FileDiff { added, removed, .. } = patch::between("", Some(old), Some(new));
             LinesChanged { added, removed }
         });
+        let files = Repository::at(&self.project.root);
+        report.progress = after.as_ref().ok().map(|after| after.progress_in(self.project, &files));
         let phase_report = PhaseReport {
             receipt_id,
-            freshness: now.freshness(phase, &Repository::at(&self.project.root)),
+            freshness: now.freshness(phase, &files),
             revision,
             usage: receipt.llm.as_ref().map_or_else(Usage::default, LlmRecord::usage),
             elapsed_ms: started.elapsed().as_millis() as u64,
