@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use jsonrpsee::core::client::Client;
 use tokio::sync::OnceCell;
 use xchecker_protocol::location::Location;
 use xchecker_protocol::{Caller, Failure};
 
 use crate::connect::{Connection, IfBusy};
 use crate::render::Output;
+use crate::transport::Client;
 
 pub struct App {
     pub location: Location,

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use interprocess::local_socket::tokio::Stream;
 use interprocess::local_socket::tokio::prelude::*;
-use jsonrpsee::core::client::Client;
 use tokio::process::Child;
 use tokio::time::{Instant, sleep};
 use xchecker_protocol::Failure;
@@ -15,7 +14,8 @@ use xchecker_protocol::location::Location;
 use xchecker_protocol::text::count;
 
 use crate::app::App;
-use crate::{render, spawn, transport};
+use crate::transport::Client;
+use crate::{render, spawn};
 
 /// How long a daemon may hold the state directory without answering.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -80,7 +80,7 @@ impl Connection {
         let mut child = spawn::private(app)?;
         let pipes = child.stdout.take().zip(child.stdin.take());
         let (input, output) = pipes.ok_or_else(|| Failure::failed("the daemon has no pipes"))?;
-        Ok(Self { client: transport::client(input, output), private: Some(child) })
+        Ok(Self { client: Client::over(input, output), private: Some(child) })
     }
 
     pub async fn close(self) {
@@ -97,7 +97,7 @@ pub async fn running(location: &Location) -> Option<(Client, Hello)> {
     let greet = async {
         let stream = Stream::connect(endpoint.name().ok()?).await.ok().filter(peer_is_this_user)?;
         let (input, output) = tokio::io::split(stream);
-        let client = transport::client(input, output);
+        let client = Client::over(input, output);
         let hello = client.hello().await.ok()?;
         Some((client, hello))
     };

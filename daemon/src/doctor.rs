@@ -141,9 +141,9 @@ fn torn(name: &str, fine: &str, lines: &[String]) -> Check {
 }
 
 fn graph(atlas: &Atlas, project: &Project) -> Check {
-    match atlas.whole(project) {
-        Ok(graph) => {
-            unless_any("graph", "the event log and the scenarios can be read", &graph.warnings())
+    match atlas.warnings(project) {
+        Ok(warnings) => {
+            unless_any("graph", "the event log and the scenarios can be read", &warnings)
         }
         Err(failure) => check("graph", Err(failure)),
     }

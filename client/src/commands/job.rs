@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use futures_util::StreamExt;
 use futures_util::stream::SelectAll;
-use jsonrpsee::core::client::{Client, Subscription};
+use jsonrpsee::core::client::Subscription;
 use serde_json::{Value, json};
 use xchecker_protocol::api::ApiClient;
 use xchecker_protocol::job::{Event, EventKind, Goal, RunReport, RunRequest};
@@ -16,6 +16,7 @@ use crate::app::App;
 use crate::input::{self, IdeaArgs};
 use crate::interrupts::Interrupts;
 use crate::render::{self, indexing, live::Live};
+use crate::transport::Client;
 
 #[derive(Debug, Default, clap::Args)]
 pub struct JobArgs {

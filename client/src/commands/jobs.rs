@@ -1,6 +1,5 @@
 //! `xc jobs`, and how the commands about jobs name one.
 
-use jsonrpsee::core::client::Client;
 use xchecker_protocol::api::ApiClient;
 use xchecker_protocol::queue::JobInfo;
 use xchecker_protocol::{Failure, SpecId};
@@ -9,6 +8,7 @@ use super::Exit;
 use crate::app::App;
 use crate::connect::IfBusy;
 use crate::render;
+use crate::transport::Client;
 
 pub async fn run(app: &App) -> Exit {
     let list = daemon(app).await?.jobs().await?;

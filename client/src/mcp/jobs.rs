@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use jsonrpsee::core::client::Client;
 use rmcp::model::ProgressNotificationParam;
 use xchecker_protocol::api::ApiClient;
 use xchecker_protocol::job::{EventKind, Outcome, RunReport, RunRequest};
@@ -12,6 +11,7 @@ use xchecker_protocol::{Failure, JobId, Phase};
 use super::{Context, Refusal};
 use crate::render::{live, report};
 use crate::session::Session;
+use crate::transport::Client;
 
 /// Clients commonly give up on a call after a minute.
 const PATIENCE: Duration = Duration::from_secs(45);

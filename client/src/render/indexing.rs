@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use jsonrpsee::core::client::Client;
 use xchecker_protocol::api::ApiClient;
 use xchecker_protocol::daemon::Indexing;
+
+use crate::transport::Client;
 
 const POLL: Duration = Duration::from_millis(200);
 /// Without a terminal, a line is printed for each of this many parts of the work.

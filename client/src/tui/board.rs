@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use futures_util::stream::SelectAll;
-use jsonrpsee::core::client::{Client, Subscription};
+use jsonrpsee::core::client::Subscription;
 use xchecker_protocol::api::ApiClient;
 use xchecker_protocol::budget::Gauge;
 use xchecker_protocol::coverage::CoverageRequest;
@@ -16,6 +16,7 @@ use xchecker_protocol::{Failure, JobId, Phase, SpecId};
 
 use crate::app::App;
 use crate::render::{coverage, diff, inert, live};
+use crate::transport::Client;
 
 pub struct Board<'a> {
     app: &'a App,

@@ -78,11 +78,8 @@ fn serve(args: &Args) -> Result<(), Failure> {
         state_dir: host.location.state_dir.clone(),
     };
     // Jobs and handlers have threads of their own; this one only moves bytes.
-    let runtime = tokio::runtime::Builder::new_multi_thread()
-        .worker_threads(1)
-        .enable_all()
-        .build()
-        .map_err(cannot_start)?;
+    let runtime =
+        tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(cannot_start)?;
     let served = if args.stdio {
         runtime.block_on(lifecycle::serve_one(host, hello, tokio::io::stdin(), tokio::io::stdout()))
     } else {

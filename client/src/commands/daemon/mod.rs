@@ -2,7 +2,6 @@
 
 mod service;
 
-use jsonrpsee::core::client::Client;
 use serde_json::json;
 use xchecker_protocol::api::ApiClient;
 use xchecker_protocol::daemon::StopMode;
@@ -10,6 +9,7 @@ use xchecker_protocol::daemon::StopMode;
 use super::Exit;
 use crate::app::App;
 use crate::connect::{self, IfBusy};
+use crate::transport::Client;
 
 #[derive(Debug, clap::Subcommand)]
 #[command(defer = true)]

@@ -81,6 +81,14 @@ impl Atlas {
         Ok(graph)
     }
 
+    /// What is wrong in the event log and in the specs that have tests.
+    pub fn warnings(&self, project: &Project) -> Result<Vec<String>, Failure> {
+        let mut ids = store::spec_ids(&project.state_dir)?;
+        ids.retain(|id| SpecDir::at(&project.state_dir, id).is_tested());
+        let past = self.log.read(&project.state_dir)?;
+        Ok(Graph { past, ..self.part(project, &ids)? }.warnings())
+    }
+
     /// A spec that cannot be read costs only itself.
     fn part<'a>(&'a self, project: &'a Project, ids: &[SpecId]) -> Result<Graph<'a>, Failure> {
         project.check_environment()?;
