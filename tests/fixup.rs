@@ -174,7 +174,7 @@ fn a_second_apply_says_that_it_changed_nothing() {
     project.xc(&["run", "csv", "--apply-fixups"]).exits(0).prints("fixups are applied");
     project.write("README.md", "# Reports\n");
     for again in [&APPLY[..], &["run", "csv", "--apply-fixups"]] {
-        let ran = project.xc(again).exits(0).prints("applied earlier, so no file was changed");
+        let ran = project.xc(again).exits(0).prints("applied earlier, and are not applied again");
         assert_lacks(&ran.stdout, "Wrote");
     }
     assert_eq!(project.read("README.md"), "# Reports\n");

@@ -125,8 +125,8 @@ fn atomic_rename(state_dir: &Path) -> Result<String, Failure> {
 
 /// Those that the documents count from. `xc verify` reads them all.
 fn receipts(engine: &Engine, project: &Project) -> Check {
-    let problems: Vec<String> = match engine.list(project) {
-        Ok(list) => list.specs.iter().flat_map(|spec| spec.warnings.clone()).collect(),
+    let problems: Vec<String> = match engine.list(project).and_then(|list| list.read()) {
+        Ok(specs) => specs.into_iter().flat_map(|spec| spec.warnings).collect(),
         Err(failure) => vec![failure.message],
     };
     let hint = (!problems.is_empty())
@@ -203,7 +203,10 @@ async fn provider(engine: &Engine, project: &Project) -> Vec<Check> {
         Err(failure) => return vec![check("llm_provider", Err(failure))],
     };
     let address = provider.url().map(|url| format!(" at {}", url.0)).unwrap_or_default();
-    let summary = format!("{} with the model {}{address}", provider.kind, provider.model);
+    let summary = match provider.recordings() {
+        Some(folder) => format!("{} from {}", provider.kind, folder.display()),
+        None => format!("{} with the model {}{address}", provider.kind, provider.model),
+    };
     let is_down = provider.url().is_some_and(|url| url.is_loopback() && !is_listening(url));
     let down = is_down.then(|| format!("{summary}, where nothing is listening"));
     let absent = provider.recordings().filter(|folder| !folder.is_dir());

@@ -17,6 +17,7 @@ pub mod audit;
 pub mod benchmark;
 pub mod budget;
 pub mod caller;
+pub mod canonical;
 pub mod check;
 pub mod clarify;
 pub mod coverage;

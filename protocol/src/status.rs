@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::canonical::Canonical;
 use crate::lock::LockInfo;
-use crate::{Phase, SpecId};
+use crate::{Failure, Phase, SpecId};
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct SpecStatus {
@@ -172,5 +172,11 @@ impl ConfigSource {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct SpecList {
     /// Sorted by id.
-    pub specs: Vec<Arc<SpecProgress>>,
+    pub specs: Vec<Canonical<SpecProgress>>,
+}
+
+impl SpecList {
+    pub fn read(&self) -> Result<Vec<SpecProgress>, Failure> {
+        self.specs.iter().map(Canonical::read).collect()
+    }
 }

@@ -2,12 +2,12 @@
 
 use std::fmt;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::canonical::Canonical;
 use crate::{Phase, SpecId};
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -68,7 +68,7 @@ pub struct WorkspaceSummary {
 pub struct Timeline {
     pub spec_id: SpecId,
     /// One for each receipt, oldest first.
-    pub timeline: Arc<[Execution]>,
+    pub timeline: Canonical<Vec<Execution>>,
     pub metrics: Metrics,
 }
 

@@ -44,6 +44,16 @@ class Git(SandboxTest):
         self.assertEqual(first_after("pack-refs", "--all"), "a.py")
         self.assertEqual(first_after("symbolic-ref", "HEAD", "refs/heads/rounded"), "b.py")
 
+    def test_the_history_grows_when_a_shallow_clone_is_deepened(self):
+        for name, subject in [("a", "Begin"), ("b", "Round the invoices"), ("c", "Tidy up")]:
+            self.write(f"{name}.py", "x = 1\n")
+            self.commit(subject)
+        self.execute("git", "clone", "--depth=1", self.repo.as_uri(), "../clone").check_returncode()
+        self.repo = self.root / "clone"
+        self.assertEqual(self.first_file("Round the invoices")["path"], "a.py")
+        self.execute("git", "fetch", "--unshallow").check_returncode()
+        self.assertEqual(self.first_file("Round the invoices")["path"], "b.py")
+
     def test_a_worktree_leaves_out_what_its_repository_has_just_excluded(self):
         self.write("a.py", "x = 1\n")
         self.commit("Begin")

@@ -13,7 +13,7 @@ use crate::render::{self, indexing};
 pub struct Args {
     /// The spec [default: take an idea from standard input]
     id: Option<SpecId>,
-    /// The phase whose packet to show [default: the next to run]
+    /// With a spec, the phase whose packet to show [default: the next to run]
     #[arg(long, requires = "id", value_parser = phases(), ignore_case = true)]
     phase: Option<Phase>,
 }

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use console::style;
-use xchecker_protocol::SpecId;
 use xchecker_protocol::api::ApiClient;
 use xchecker_protocol::text::count;
 use xchecker_protocol::workspace::{Execution, Member, Standing, Timeline, WorkspaceStatus};
+use xchecker_protocol::{Failure, SpecId};
 
 use super::Exit;
 use crate::app::App;
@@ -106,7 +106,7 @@ pub async fn run(app: &App, action: Action) -> Exit {
         }
         Action::History { id } => {
             let timeline = daemon.timeline(id, app.caller()).await?;
-            output.result("workspace-history-json.v1", &timeline, || history(&timeline))
+            output.try_result("workspace-history-json.v1", &timeline, || history(&timeline))
         }
     }
 }
@@ -152,7 +152,7 @@ fn in_full(WorkspaceStatus { specs, summary, .. }: &WorkspaceStatus) -> String {
     )
 }
 
-fn history(Timeline { timeline, metrics, .. }: &Timeline) -> String {
+fn history(Timeline { timeline, metrics, .. }: &Timeline) -> Result<String, Failure> {
     let row = |attempt: &Execution| {
         let exit = style(attempt.exit_code);
         [
@@ -164,12 +164,15 @@ fn history(Timeline { timeline, metrics, .. }: &Timeline) -> String {
             inert(attempt.model.as_deref().unwrap_or_default()),
         ]
     };
-    format!(
+    Ok(format!(
         "{}{}, {} failed; {} tokens in, {} out\n",
-        table(["time (UTC)", "phase", "exit", "in", "out", "model"], timeline.iter().map(row)),
+        table(
+            ["time (UTC)", "phase", "exit", "in", "out", "model"],
+            timeline.read()?.iter().map(row)
+        ),
         count(metrics.total_executions, "attempt"),
         metrics.failed_executions,
         amount(metrics.total_tokens_input),
         amount(metrics.total_tokens_output),
-    )
+    ))
 }

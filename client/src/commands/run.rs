@@ -44,11 +44,11 @@ pub async fn run(app: &App, mut args: Args) -> Exit {
         app.daemon_or(IfBusy::Wait).await?;
     }
     if args.all {
-        let specs = app.daemon().await?.list(app.caller()).await?.specs;
+        let specs = app.daemon().await?.list(app.caller()).await?.read()?;
         // One that cannot be read is run too, so that it fails and says why.
         let runnable =
             specs.into_iter().filter(|spec| spec.has_idea || spec.phase_statuses.is_empty());
-        args.ids = runnable.map(|spec| spec.spec_id.clone()).collect();
+        args.ids = runnable.map(|spec| spec.spec_id).collect();
         if args.ids.is_empty() {
             render::note("there are no specs to run");
         }

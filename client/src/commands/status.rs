@@ -23,7 +23,7 @@ pub async fn run(app: &App, args: Args) -> Exit {
         }
         None => {
             let list = daemon.list(app.caller()).await?;
-            app.output.result("status-list-json.v1", &list, || status::all(&list))
+            app.output.try_result("status-list-json.v1", &list, || Ok(status::all(&list.read()?)))
         }
     }
 }

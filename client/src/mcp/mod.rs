@@ -86,7 +86,7 @@ impl ServerHandler for Server {
 impl Server {
     async fn specs(&self) -> Result<Vec<SpecId>, Refusal> {
         let list = self.session.daemon().await?.client.list(self.session.caller()).await?;
-        Ok(list.specs.iter().map(|spec| spec.spec_id.clone()).collect())
+        Ok(list.read()?.into_iter().map(|spec| spec.spec_id).collect())
     }
 
     async fn spec_at(&self, uri: &str) -> Result<String, Refusal> {

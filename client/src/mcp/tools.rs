@@ -87,7 +87,7 @@ impl Server {
     #[tool(annotations(read_only_hint = true))]
     async fn status(&self, Parameters(OneOrAll { spec }): Parameters<OneOrAll>) -> Answer {
         let (daemon, caller) = (&self.session.daemon().await?.client, self.session.caller());
-        let Some(spec) = spec else { return Ok(status::all(&daemon.list(caller).await?)) };
+        let Some(spec) = spec else { return Ok(status::all(&daemon.list(caller).await?.read()?)) };
         let found = daemon.status(spec, caller).await?;
         let (progress, folder) = (&found.progress, self.session.app.output.path(&found.spec_path));
         let errors = progress.phase_statuses.iter().filter_map(|phase| {

@@ -50,6 +50,17 @@ impl Output {
         self.print(schema, value, text).map(|()| ExitCode::SUCCESS)
     }
 
+    /// As [`Self::result`], for a text that may fail to be made.
+    pub fn try_result(
+        &self,
+        schema: &str,
+        value: &impl Serialize,
+        text: impl FnOnce() -> Result<String, Failure>,
+    ) -> Result<ExitCode, Failure> {
+        let text = (!self.json).then(text).transpose()?;
+        self.result(schema, value, || text.unwrap_or_default())
+    }
+
     /// Prints a command's result: `value` in canonical form with `--json`, else `text`.
     pub fn print(
         &self,

@@ -78,7 +78,7 @@ pub fn used(total: Usage) -> Option<String> {
 
 fn fixup_lines(fixups: &Fixups) -> Vec<String> {
     let heading = match (fixups.applied, fixups.applied_earlier) {
-        (_, true) => "The review's fixups were applied earlier, so no file was changed now:",
+        (_, true) => "The review's fixups were applied earlier, and are not applied again:",
         (true, false) => "The review's fixups are applied:",
         (false, false) => "The review's fixups are pending:",
     };

@@ -3,7 +3,7 @@
 use console::{StyledObject, style};
 use xchecker_protocol::Phase;
 use xchecker_protocol::status::{
-    ConfigSource, Freshness, LockDrift, PhaseState, PhaseStatus, SpecList, SpecProgress, SpecStatus,
+    ConfigSource, Freshness, LockDrift, PhaseState, PhaseStatus, SpecProgress, SpecStatus,
 };
 use xchecker_protocol::text::count;
 
@@ -71,11 +71,11 @@ pub fn one(output: &Output, status: &SpecStatus, verbose: bool) -> String {
     lines.iter().map(|line| format!("{}\n", line.trim_end())).collect()
 }
 
-pub fn all(list: &SpecList) -> String {
-    if list.specs.is_empty() {
+pub fn all(specs: &[SpecProgress]) -> String {
+    if specs.is_empty() {
         return "There are no specs yet. To start one: xc run my-feature --idea \"…\"\n".into();
     }
-    matrix(list.specs.iter().map(|spec| (&**spec, None)))
+    matrix(specs.iter().map(|spec| (spec, None)))
 }
 
 /// What a spec needs of a person, in a few words each.

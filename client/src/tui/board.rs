@@ -88,9 +88,16 @@ impl<'a> Board<'a> {
         }
     }
 
+    /// The workspace's specs that have yet to be made.
+    pub fn unmade(&self) -> Vec<&str> {
+        let made: HashSet<_> = self.specs.iter().map(|spec| &spec.spec_id).collect();
+        self.only.iter().flatten().filter(|id| !made.contains(id)).map(SpecId::as_str).collect()
+    }
+
     /// The cursor stays on its spec.
     pub fn take_specs(&mut self, watch: WatchStatus) {
         let selected = self.selected().ok();
+        self.message.take_if(|_| selected.is_none());
         let is_shown = |spec: &SpecProgress| {
             self.only.as_ref().is_none_or(|only| only.contains(&spec.spec_id))
         };

@@ -75,13 +75,16 @@ fn wrapped(text: &str, area: Rect) -> Text<'static> {
 
 fn specs(frame: &mut Frame<'_>, area: Rect, board: &Board<'_>) {
     let spent = board.spent.map(|spent| format!(" today: {spent}")).unwrap_or_default();
-    let place = format!("Specs {}/{}", (board.row + 1).min(board.specs.len()), board.specs.len());
+    let (count, unmade) = (board.specs.len(), board.unmade());
+    let mut place = format!("Specs {}/{count}", (board.row + 1).min(count));
+    if !unmade.is_empty() {
+        place += &format!(", and {} not started", unmade.len());
+    }
     let area = pane(frame, area, &place, &spent);
     if board.specs.is_empty() {
-        return frame.render_widget(
-            Text::raw("There are none yet. To start one: xc run my-feature --idea \"…\""),
-            area,
-        );
+        let id = unmade.first().unwrap_or(&"my-feature");
+        let advice = format!("There are none yet. To start one: xc run {id} --idea \"…\"");
+        return frame.render_widget(Text::raw(advice), area);
     }
     let room = usize::from(area.height.saturating_sub(1)).max(1);
     let first = (board.row / room * room).min(board.specs.len().saturating_sub(room));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::history::History;
 use crate::config::Project;
-use crate::memo::{Memo, Reads};
+use crate::memo::{Memo, Reads, Stamp};
 use crate::process;
 
 const COMMITS: &str = "--max-count=500";
@@ -69,10 +69,17 @@ pub fn changed_files(project: &Project, revision: &str) -> Option<Vec<String>> {
 /// a little and is no fault.
 #[derive(Debug, Default)]
 pub struct Log {
-    pub head: Option<Arc<String>>,
+    pub head: Option<Arc<Head>>,
     pub history: History,
     /// To start git takes as long as to walk a few hundred files.
-    heads: Memo<(), String>,
+    heads: Memo<(), Head>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Head {
+    commit: String,
+    /// Of the file that says where a shallow clone's history ends.
+    depth: Option<Stamp>,
 }
 
 impl Log {
@@ -97,23 +104,24 @@ impl Log {
                 "-z",
                 "--format=%x01%s",
             ];
-            git(project, &[&["log", COMMITS][..], &plain, &content, &[head, "--"]].concat())
+            git(project, &[&["log", COMMITS][..], &plain, &content, &[&head.commit, "--"]].concat())
         });
         (self.head, self.history) = (head, History::parse(&log.unwrap_or_default()));
     }
 }
 
 /// The commit that is checked out. `reads` gets each file in which git may keep that.
-fn head(project: &Project, reads: &mut Reads) -> Option<String> {
+fn head(project: &Project, reads: &mut Reads) -> Option<Head> {
     let asked = ["--git-dir", "--git-common-dir", "HEAD", "--symbolic-full-name", "HEAD", "--"];
     let said = git(project, &[&["rev-parse"][..], &asked].concat())?;
     let [own, common, commit, branch, "--"] = said.lines().collect::<Vec<_>>()[..] else {
         return None;
     };
-    let names = ["HEAD", branch, "packed-refs", "reftable/tables.list"];
+    let names = ["HEAD", branch, "packed-refs", "reftable/tables.list", "shallow"];
     for folder in [own, common].map(|folder| project.root.join(folder)) {
         reads.note(names.map(|name| folder.join(name)));
     }
     reads.note([project.root.join(".git")]);
-    Some(commit.to_owned())
+    let depth = Stamp::of_file(&project.root.join(common).join("shallow"));
+    Some(Head { commit: commit.to_owned(), depth })
 }

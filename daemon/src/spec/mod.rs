@@ -45,6 +45,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use xchecker_protocol::audit::SpecVerification;
+use xchecker_protocol::canonical::Canonical;
 use xchecker_protocol::job::RunRequest;
 use xchecker_protocol::status::{SpecList, SpecProgress, SpecStatus};
 use xchecker_protocol::{Failure, Phase, SpecId};
@@ -91,7 +92,7 @@ pub struct Engine {
     doings: Doings,
     lints: Memo<SpecId, Linted>,
     /// By spec, project root, and whether approval is required.
-    progresses: Memo<(SpecId, PathBuf, bool), SpecProgress>,
+    progresses: Memo<(SpecId, PathBuf, bool), Canonical<SpecProgress>>,
     verifications: Memo<SpecId, SpecVerification>,
     attempts: Memo<SpecId, Attempts>,
     /// Every spec, as it was when all were last looked at.
@@ -113,7 +114,7 @@ impl Engine {
     pub async fn status(&self, project: &Project, id: &SpecId) -> Result<SpecStatus, Failure> {
         let dir = SpecDir::existing(&project.state_dir, id)?;
         let progress = self.progress(project, id, &Look::now(), &Repository::at(&project.root))?;
-        let mut progress = Arc::unwrap_or_clone(progress);
+        let mut progress = progress.read()?;
         progress.warnings.extend(project.warnings());
         let drift = self.lock_drift(project, &dir, Programs::Trusted).await;
         progress.warnings.extend(drift.as_ref().err().map(ToString::to_string));
@@ -136,7 +137,7 @@ impl Engine {
             let (look, repository) = (Look::now(), Repository::at(&project.root));
             let progress = |id: &SpecId| {
                 self.progress(project, id, &look, &repository)
-                    .unwrap_or_else(|it| progress::unreadable(id.clone(), &it).into())
+                    .unwrap_or_else(|it| Canonical::of(&progress::unreadable(id.clone(), &it)))
             };
             ids.iter().map(progress).collect::<Vec<_>>()
         });
@@ -149,9 +150,9 @@ impl Engine {
         id: &SpecId,
         look: &Look,
         repository: &Repository,
-    ) -> Result<Arc<SpecProgress>, StoreError> {
+    ) -> Result<Canonical<SpecProgress>, StoreError> {
         let key = (id.clone(), project.root.clone(), project.config.defaults.require_approval);
-        self.progresses.get_in(look, &key, |reads| {
+        let known = self.progresses.get_in(look, &key, |reads| {
             reads.note(own_files(project, id));
             let snapshot = Snapshot::of(project, id)?;
             let sources: BTreeSet<_> = Phase::ALL
@@ -161,7 +162,8 @@ impl Engine {
                 .collect();
             reads
                 .note_shared(look, sources.into_iter().filter_map(|path| repository.file_at(path)));
-            Ok(snapshot.progress_in(project, repository))
-        })
+            Ok(Canonical::of(&snapshot.progress_in(project, repository)))
+        });
+        known.map(Arc::unwrap_or_clone)
     }
 }

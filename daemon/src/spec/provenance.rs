@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use xchecker_protocol::Phase;
-use xchecker_protocol::workspace::Execution;
+use xchecker_protocol::canonical::Canonical;
+use xchecker_protocol::workspace::{Execution, Metrics};
 
 use super::Engine;
 use crate::parallel;
@@ -56,7 +57,8 @@ impl Provenance {
 #[derive(Debug)]
 pub struct Attempts {
     /// Oldest first.
-    pub executions: Arc<[Execution]>,
+    pub executions: Canonical<Vec<Execution>>,
+    pub metrics: Metrics,
     /// By the path of a version in the history.
     pub authors: HashMap<String, Author>,
 }
@@ -82,8 +84,29 @@ impl Engine {
                 executions.push(execution);
             }
             executions.sort_by_key(|execution| execution.timestamp);
-            Ok(Attempts { executions: executions.into(), authors })
+            Ok(Attempts {
+                metrics: metrics(&executions),
+                executions: Canonical::of(&executions),
+                authors,
+            })
         })
+    }
+}
+
+fn metrics(timeline: &[Execution]) -> Metrics {
+    let successful = timeline.iter().filter(|execution| execution.success).count();
+    let sum = |tokens: fn(&Execution) -> Option<u64>| {
+        timeline.iter().filter_map(tokens).fold(0, u64::saturating_add)
+    };
+    Metrics {
+        total_executions: timeline.len(),
+        successful_executions: successful,
+        failed_executions: timeline.len() - successful,
+        total_tokens_input: sum(|execution| execution.tokens_input),
+        total_tokens_output: sum(|execution| execution.tokens_output),
+        total_fixups: timeline.iter().filter_map(|execution| execution.fixup_count).sum(),
+        first_execution: timeline.first().map(|execution| execution.timestamp),
+        last_execution: timeline.last().map(|execution| execution.timestamp),
     }
 }
 

@@ -7,9 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use jiff::{SignedDuration, Timestamp};
 use xchecker_protocol::status::PhaseState;
-use xchecker_protocol::workspace::{
-    Execution, Member, Metrics, Standing, Timeline, WorkspaceStatus, WorkspaceSummary,
-};
+use xchecker_protocol::workspace::{Member, Standing, Timeline, WorkspaceStatus, WorkspaceSummary};
 use xchecker_protocol::{Failure, Phase, SpecId};
 
 use self::file::{Entry, File};
@@ -149,20 +147,7 @@ fn standing(project: &Project, snapshot: &Snapshot) -> Member {
 }
 
 pub fn timeline(engine: &Engine, project: &Project, id: &SpecId) -> Result<Timeline, Failure> {
-    let timeline = engine.attempts(&SpecDir::existing(&project.state_dir, id)?)?.executions.clone();
-    let successful = timeline.iter().filter(|execution| execution.success).count();
-    let sum = |tokens: fn(&Execution) -> Option<u64>| {
-        timeline.iter().filter_map(tokens).fold(0, u64::saturating_add)
-    };
-    let metrics = Metrics {
-        total_executions: timeline.len(),
-        successful_executions: successful,
-        failed_executions: timeline.len() - successful,
-        total_tokens_input: sum(|execution| execution.tokens_input),
-        total_tokens_output: sum(|execution| execution.tokens_output),
-        total_fixups: timeline.iter().filter_map(|execution| execution.fixup_count).sum(),
-        first_execution: timeline.first().map(|execution| execution.timestamp),
-        last_execution: timeline.last().map(|execution| execution.timestamp),
-    };
+    let attempts = engine.attempts(&SpecDir::existing(&project.state_dir, id)?)?;
+    let (timeline, metrics) = (attempts.executions.clone(), attempts.metrics.clone());
     Ok(Timeline { spec_id: id.clone(), timeline, metrics })
 }
