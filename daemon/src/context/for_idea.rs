@@ -1,6 +1,7 @@
 //! What a packet takes from the repository for the idea alone. Every phase of a spec needs the
 //! same, so the tree keeps the latest until a file or the history changes.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 
 use super::candidates::{self, Candidates};
@@ -51,7 +52,7 @@ impl ForIdea {
     }
 
     pub fn candidates(&self, project: &Project, layouts: &Layouts) -> Arc<Candidates> {
-        let Ok(candidates) = self.candidates.get::<!>(&(), |reads| {
+        let Ok(candidates) = self.candidates.get::<Infallible>(&(), |reads| {
             let wanted = candidates::worth_reading(&self.ranking, &self.query, self.room);
             reads.note(wanted.iter().map(|(ranked, _)| project.root.join(&*ranked.file.path)));
             Ok(Candidates::read(&project.root, layouts, &[], &self.ranking, &self.query, self.room))
