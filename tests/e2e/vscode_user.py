@@ -16,9 +16,18 @@ def row(page: Page, text: str) -> Locator:
     return page.locator(".sidebar").get_by_role("treeitem").filter(has_text=re.compile(f"^{text}"))
 
 
-def act(page: Page, text: str, button: str) -> None:
-    row(page, text).hover()
-    row(page, text).get_by_role("button", name=button).click()
+def act(page: Page, text: str, button: str, outcome: Locator) -> None:
+    """VS Code loses a click that meets a redraw of the tree. Then a user clicks once more."""
+
+    def click(patience: int) -> None:
+        row(page, text).hover()
+        row(page, text).get_by_role("button", name=button).click()
+        expect(outcome).to_be_visible(timeout=patience)
+
+    try:
+        click(10_000)
+    except AssertionError:
+        click(15_000)
 
 
 def fold(page: Page, text: str) -> None:
@@ -47,8 +56,7 @@ def type_a_vague_word(page: Page) -> None:
 
 def work(page: Page) -> None:
     status = page.locator(".statusbar")
-    act(page, "design", "Bring Up to Date")
-    expect(status).to_contain_text("csv-export: design")
+    act(page, "design", "Bring Up to Date", status.filter(has_text="csv-export: design"))
     expect(page.locator(".panel .view-lines")).to_contain_text("`")
     expect(row(page, "design")).to_contain_text("running")
     type_a_vague_word(page)
@@ -100,8 +108,9 @@ def restricted(page: Page) -> None:
 
 
 def unconsenting(page: Page) -> None:
-    act(page, "design", "Bring Up to Date")
-    page.get_by_role("button", name="Review and Trust").click()
+    review = page.get_by_role("button", name="Review and Trust")
+    act(page, "design", "Bring Up to Date", review)
+    review.click()
     expect(page.get_by_role("dialog")).to_contain_text("hooks.pre_phase.design.command")
     picture(page, "trust")
     page.get_by_role("button", name="Cancel").click()
